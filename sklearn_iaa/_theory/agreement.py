@@ -1,0 +1,107 @@
+"""The agreement matrix (Eq. 9) and the coefficients that follow from it."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .votes import NO_GOLD, Floats, Votes
+
+# Votes on one item err together, so a gold item counts for at most this many.
+_GOLD_VOTES = 3
+
+
+class AgreementSums(NamedTuple):
+    """All that the agreement estimators need of the votes. Batches add up."""
+
+    pairs: Floats  # Krippendorff's coincidence matrix
+    labels: Floats  # votes per class
+    sizes: Counter[int]  # items by their number of votes
+    gold_votes: Floats  # votes on gold items, by true class and vote
+    gold_items: Floats  # gold items per class
+
+    @property
+    def M(self) -> Floats:
+        return self.pairs / self.pairs.sum()
+
+    @property
+    def n_overlap(self) -> int:
+        """Items with two or more votes."""
+        return sum(count for size, count in self.sizes.items() if size > 1)
+
+    @property
+    def n_paired_votes(self) -> int:
+        """Votes on the items with two or more."""
+        return sum(size * count for size, count in self.sizes.items() if size > 1)
+
+
+def agreement_sums(votes: Votes) -> AgreementSums:
+    """Count pairs, labels and gold."""
+    C = votes.n_classes
+    sizes, n_items = np.unique(votes.size, return_counts=True)
+    trusted = votes.take(np.flatnonzero(votes.gold != NO_GOLD))
+    row = trusted.item
+    weight = trusted.weights * np.minimum(1, _GOLD_VOTES / trusted.size[row])
+    confusion = np.bincount(trusted.gold[row] * C + trusted.label, weight, C * C)
+    return AgreementSums(
+        coincidences(votes, votes.size),
+        np.bincount(votes.label, votes.weight, C).astype(float),
+        Counter(dict(zip(map(int, sizes), map(int, n_items), strict=True))),
+        confusion.reshape(C, C).astype(float),
+        np.bincount(trusted.gold, minlength=C).astype(float),
+    )
+
+
+def coincidences(votes: Votes, item_weight: Floats) -> Floats:
+    """Sum each item's distribution over ordered pairs of different annotators."""
+    C, m = votes.n_classes, votes.size
+    factor = np.divide(item_weight, m * (m - 1), out=np.zeros(len(m)), where=m > 1)
+    pairs = np.zeros((C, C))
+    # Counts of many classes are sparse, and then one product beats many.
+    for rows, chunk in votes.chunks(max(2**16, 4 * C**3)):
+        counts = chunk.counts()
+        product = counts.T @ (counts * factor[rows, None])
+        pairs += product.toarray() if sparse.issparse(product) else product
+        pairs -= np.diag(counts.T @ factor[rows])
+    if votes.weight is not None and (shared := votes.weight < 1).any():
+        # Shared repeats pair with themselves as n n', not as diag(n).
+        group = np.cumsum(~votes.same_as_previous()[shared]) - 1
+        row = np.searchsorted(votes.indptr, np.flatnonzero(shared), side="right") - 1
+        share, label = votes.weight[shared], votes.label[shared]
+        n = sparse.csr_array((share, (group, label)), (group[-1] + 1, C))
+        scaled = sparse.csr_array((share * factor[row], (group, label)), n.shape)
+        pairs += np.diag(scaled.sum(axis=0)) - (n.T @ scaled).toarray()
+    # The subtractions leave rounding dust where no pair was seen.
+    pairs[pairs < 1e-12 * pairs.sum(axis=1, keepdims=True)] = 0
+    return np.minimum(pairs, pairs.T)
+
+
+def kappa(M: Floats) -> float:
+    """Return chance-corrected agreement, or NaN where only one class occurs."""
+    chance = M.sum(axis=1) @ M.sum(axis=0)
+    if chance > 1 - 1e-12:
+        return float("nan")
+    return float((np.trace(M) - chance) / (1 - chance))
+
+
+def chance_kappa(sums: AgreementSums) -> float:
+    """Return the standard deviation of kappa if annotators voted at random."""
+    q = sums.M.sum(axis=1)
+    chance = q @ q
+    per_pair = (chance + chance**2 - 2 * (q**3).sum()) / (1 - chance) ** 2
+    spread = sum(2 * m * n / (m - 1) for m, n in sums.sizes.items() if m > 1)
+    return float(np.sqrt(max(per_pair, 0) * spread) / sums.n_paired_votes)
+
+
+def alpha(pairs: Floats, position: Floats | None = None) -> float:
+    """Return Krippendorff's alpha: nominal, or for classes at ``position``."""
+    totals = pairs.sum(axis=1)
+    if np.count_nonzero(totals) < 2:
+        return float("nan")
+    if position is None:
+        distance = 1 - np.eye(len(pairs))
+    else:
+        distance = np.subtract.outer(position, position) ** 2
+    expected = totals @ distance @ totals / (totals.sum() - 1)
+    return float(1 - (pairs * distance).sum() / expected)

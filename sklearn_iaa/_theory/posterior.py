@@ -1,0 +1,71 @@
+"""Bayes' rule over the true class (Eq. 18)."""
+
+from functools import reduce
+
+import numpy as np
+
+from .votes import NO_GOLD, Floats, Ints, Votes
+
+# Stands in for log 0: its exponential is 0, but 0 times it is not NaN.
+IMPOSSIBLE = -1e30
+_TIE = 1e-10
+
+
+def log_likelihood(votes: Votes, T: Floats) -> Floats:
+    """Return log P(an item's votes | class) under one shared T."""
+    log_T = np.ascontiguousarray(np.log(T).T)
+    return votes.matrix(votes.label, votes.n_classes) @ log_T
+
+
+def pin(scores: Floats, gold: Ints) -> Floats:
+    """Rule out, in place, every class but the gold one."""
+    rows = np.flatnonzero(gold != NO_GOLD)
+    kept = scores[rows, gold[rows]]
+    scores[rows] = IMPOSSIBLE
+    scores[rows, gold[rows]] = kept
+    return scores
+
+
+def row_max(scores: Floats) -> Floats:
+    """Return each row's maximum; numpy's own is slow along a short axis."""
+    if scores.shape[1] > 24:
+        return scores.max(axis=1)
+    return reduce(np.maximum, scores.T).copy()
+
+
+def softmax(scores: Floats) -> Floats:
+    """Turn log scores into probabilities in place, and return the log normalisers."""
+    top = row_max(scores)
+    scores -= top[:, None]
+    np.exp(scores, out=scores)
+    total = scores @ np.ones(scores.shape[1], scores.dtype)
+    scores /= total[:, None]
+    return top + np.log(total)
+
+
+def posterior(log_joint: Floats, temperature: Floats) -> Floats:
+    """Return tempered probabilities, in place, with ties made exact."""
+    log_joint -= row_max(log_joint)[:, None]
+    # Otherwise rounding would pick the winner of a tie.
+    log_joint[log_joint > -_TIE] = 0
+    log_joint /= temperature[:, None]
+    np.exp(log_joint, out=log_joint)
+    log_joint /= (log_joint @ np.ones(log_joint.shape[1]))[:, None]
+    return log_joint
+
+
+def likelihood_gain(
+    votes: Votes, first: tuple[Floats, Floats], second: tuple[Floats, Floats]
+) -> tuple[float, float, int]:
+    """Compare two (T, prior) item by item: the sum, sum of squares and number.
+
+    The gain is the second's log-likelihood less the first's.
+    """
+    tables = [(np.log(T).T.copy(), np.log(prior)) for T, prior in (first, second)]
+    total = squares = 0.0
+    for _, chunk in votes.chunks():
+        counts = chunk.counts()
+        before, after = (softmax(counts @ log_T + log_nu) for log_T, log_nu in tables)
+        gain = after - before
+        total, squares = total + gain.sum(), squares + float(gain @ gain)
+    return total, squares, int(np.count_nonzero(votes.size))
