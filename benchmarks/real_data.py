@@ -1,0 +1,100 @@
+"""The real annotation sets, read from the folder that docs/benchmarks.md describes."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+from sklearn_iaa import Annotations
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = Path(os.environ.get("SKLEARN_IAA_DATA", ROOT.parent / "shared" / "data"))
+PICTURES = ROOT / "docs" / "images"
+RUNS = ROOT / "benchmarks" / "runs"
+
+
+def gold_sets() -> list[str]:
+    """Name the sets that have gold labels."""
+    names = sorted(path.parent.name for path in DATA.glob("*/gold.csv.gz"))
+    if not names:
+        raise SystemExit(f"No data in {DATA}. Set SKLEARN_IAA_DATA; see docs/benchmarks.md.")
+    return names
+
+
+def load_votes(name: str) -> pd.DataFrame:
+    return pd.read_csv(DATA / name / "labels.csv.gz")
+
+
+def load_gold(name: str) -> pd.Series:
+    return pd.read_csv(DATA / name / "gold.csv.gz", index_col="task")["label"]
+
+
+def scores(proba: pd.DataFrame, gold: pd.Series) -> dict[str, float]:
+    """Score probabilities, by item and class, against gold. Ties share the credit."""
+    classes = proba.columns.union(gold.unique())
+    p = proba.reindex(index=gold.index, columns=classes, fill_value=0).to_numpy(float)
+    truth = gold.to_numpy()[:, None] == classes.to_numpy()
+    best = p >= p.max(axis=1, keepdims=True) - 1e-12
+    correct = (best & truth).sum(axis=1) / best.sum(axis=1)
+    sure = p.max(axis=1) > 0.99
+    return {
+        "accuracy": correct.mean(),
+        "brier": ((p - truth) ** 2).sum(axis=1).mean(),
+        "log loss": -np.log(np.maximum(p[truth], 1e-6)).mean(),
+        "wrong above .99": 1 - correct[sure].mean() if sure.sum() >= 30 else np.nan,
+    }
+
+
+class Task(NamedTuple):
+    """Features and votes to train on, their gold, and a clean test set."""
+
+    X: Any
+    votes: Annotations
+    gold: np.ndarray
+    X_test: Any
+    y_test: np.ndarray
+    model: LogisticRegression
+
+
+def load_task(name: str) -> Task:
+    """Prepare a set's features. Every method then gets the same ones, and the same model."""
+    if (DATA / name / "text.csv.gz").exists():
+        train, test = (
+            pd.read_csv(DATA / name / f"{part}.csv.gz") for part in ("text", "text_test")
+        )
+        X, X_test, y_test = train["text"].fillna(""), test["text"].fillna(""), test["label"]
+        scaler, C = TfidfVectorizer(), 3.0
+    else:
+        with np.load(DATA / name / "features.npz") as arrays:
+            X, X_test = (arrays[part].astype(np.float32) for part in ("X", "X_test"))
+            y_test = arrays["y_test"]
+        scaler, C = StandardScaler(), 0.1
+        if name == "labelme":
+            X, X_test = (np.sqrt(words / words.sum(axis=1, keepdims=True)) for words in (X, X_test))
+            C = 0.01
+    items = np.arange(len(X))
+    return Task(
+        scaler.fit_transform(X),
+        Annotations.from_long(load_votes(name), items=items),
+        load_gold(name).loc[items].to_numpy(),
+        scaler.transform(X_test),
+        np.asarray(y_test),
+        LogisticRegression(C=C, max_iter=1000),
+    )
+
+
+def show(title: str, table: pd.DataFrame, digits: int = 3) -> None:
+    """Print a table as Markdown."""
+
+    def cell(value: object) -> str:
+        if isinstance(value, float):
+            return "" if np.isnan(value) else f"{value:.{digits}f}"
+        return str(value)
+
+    rows = [["", *table.columns], ["---"] * (table.shape[1] + 1), *table.itertuples()]
+    print(f"\n{title}\n", *("| " + " | ".join(map(cell, row)) + " |" for row in rows), sep="\n")

@@ -1,0 +1,23 @@
+"""Learn label noise from inter-annotator agreement, and train through it."""
+
+from importlib.metadata import version as _version
+
+from . import datasets, metrics, model_selection
+from ._annotations import Annotations
+from ._labeler import PosteriorLabeler
+from ._learning.soft import SoftLabelClassifier
+from ._noise.evidence import Evidence
+from ._noise.shared import NoiseTransitionEstimator
+
+__version__ = _version("sklearn-iaa")
+
+__all__ = [
+    "Annotations",
+    "Evidence",
+    "NoiseTransitionEstimator",
+    "PosteriorLabeler",
+    "SoftLabelClassifier",
+    "datasets",
+    "metrics",
+    "model_selection",
+]

@@ -1,0 +1,1 @@
+"""What the classifiers share, and the one that wraps any estimator."""

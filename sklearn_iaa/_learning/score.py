@@ -1,0 +1,44 @@
+"""A classifier's score, which needs no clean labels."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+
+from .._annotations.labels import locate
+from .._noise.evidence import Evidence
+from .._parameters import check_weights
+from ..metrics import corrected_accuracy
+from .targets import read_target
+
+
+class VoteClassifierMixin(ClassifierMixin):
+    """Scores against votes, by a yardstick that the classifier cannot influence."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Estimate the accuracy against the truth.
+
+        For votes this is :func:`sklearn_iaa.metrics.corrected_accuracy`, for one
+        label per item plain accuracy, and for Evidence the mean posterior probability
+        of the predicted class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_items, ...)
+            Held-out features.
+        y : Annotations, Evidence, table of votes or array-like of shape (n_items,)
+            Their votes or labels.
+        sample_weight : array-like of shape (n_items,), default=None
+            The weight of each item.
+
+        Returns
+        -------
+        float
+        """
+        predicted = self.predict(X)
+        target = read_target(X, y, getattr(self.noise, "classes", None))
+        if not isinstance(target, Evidence):
+            return corrected_accuracy(target, predicted, sample_weight=sample_weight)
+        guess = locate(predicted.tolist(), target.classes)
+        credit = target._posterior()[np.arange(len(guess)), guess] * (guess >= 0)
+        return float(np.average(credit, weights=check_weights(sample_weight, len(guess))))

@@ -1,0 +1,119 @@
+"""Fit any scikit-learn classifier on distributions over the classes."""
+
+import warnings
+from inspect import Parameter, signature
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.model_selection import check_cv, train_test_split
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing, indexable
+from sklearn.utils.validation import has_fit_parameter
+
+from .._annotations.labels import locate
+from .._theory.votes import Floats, Ints
+
+# A class below this share of an item's largest probability is not worth a row.
+_REAL_WEIGHT = 1e-3
+# Where HistGradientBoosting's early_stopping="auto" turns on.
+_AUTO_STOPPING_ROWS = 10_000
+
+
+def take_rows(X: Any, rows: Ints) -> Any:
+    """Select rows of any feature container."""
+    # Despite its name, _safe_indexing is in scikit-learn's documented API.
+    return _safe_indexing(X.tocsr() if sparse.issparse(X) else indexable(X)[0], rows)
+
+
+def aligned_proba(estimator: Any, X: Any, classes: NDArray[Any]) -> Floats:
+    """Predict a column for every class, also those that the estimator never saw."""
+    known = estimator.predict_proba(X)
+    proba = np.zeros((len(known), len(classes)), dtype=known.dtype)
+    proba[:, locate(estimator.classes_.tolist(), classes)] = known
+    return proba
+
+
+def fit_on_proba(
+    estimator: Any,
+    X: Any,
+    proba: Floats,
+    classes: NDArray[Any],
+    weight: Floats | None,
+    seed: int,
+) -> Any:
+    """Fit in place, with a weighted row for each class that an item may have."""
+    hard = classes[proba.argmax(axis=1)]
+    if isinstance(estimator, Pipeline):
+        if len(estimator) > 1:
+            # Repeated rows would distort vocabularies, scales and the like.
+            head = estimator[:-1]
+            X = head.fit_transform(X, hard)
+            estimator.steps[:-1] = head.steps
+        fit_on_proba(estimator[-1], X, proba, classes, weight, seed)
+        return estimator
+    if weight is None and (proba.max(axis=1) == 1).all():
+        return estimator.fit(X, hard)
+    _require_weights(estimator)
+    item, label = np.nonzero(proba >= _REAL_WEIGHT * proba.max(axis=1, keepdims=True))
+    share = proba[item, label]
+    share /= np.bincount(item, share)[item]
+    share *= 1 if weight is None else weight[item]
+    if len(item) == len(proba):
+        return estimator.fit(X, hard, sample_weight=share)
+
+    rows, extra, changes = _validate_by_item(estimator, item, hard, seed)
+    if extra is not None:
+        extra = {
+            "X_val": take_rows(X, item[extra]),
+            "y_val": classes[label[extra]],
+            "sample_weight_val": share[extra],
+        }
+    original = {name: getattr(estimator, name) for name in changes}
+    estimator.set_params(**changes).fit(
+        take_rows(X, item[rows]), classes[label[rows]], sample_weight=share[rows], **extra or {}
+    )
+    return estimator.set_params(**original)
+
+
+def _require_weights(estimator: Any) -> None:
+    kinds = [p.kind for p in signature(estimator.fit).parameters.values()]
+    if not has_fit_parameter(estimator, "sample_weight") and Parameter.VAR_KEYWORD not in kinds:
+        raise ValueError(
+            f"{type(estimator).__name__}.fit takes no sample_weight, which soft labels "
+            "need. Choose a classifier that does, or use targets='majority'."
+        )
+
+
+def _validate_by_item(
+    estimator: Any, item: Ints, hard: NDArray[Any], seed: int
+) -> tuple[Any, Any, dict[str, Any]]:
+    """Keep an item's rows on one side of the estimator's own validation split.
+
+    Returns the rows to train on, those to validate on, and parameters to set.
+    """
+    params, everything = estimator.get_params(deep=False), slice(None)
+    if "cv" in params and not isinstance(params["cv"], str):
+        folds = check_cv(params["cv"], hard, classifier=True).split(hard, hard)
+        by_row = [tuple(np.flatnonzero(np.isin(item, side)) for side in fold) for fold in folds]
+        return everything, None, {"cv": by_row}
+    stopping = params.get("early_stopping", params.get("n_iter_no_change") is not None)
+    changes = {}
+    if stopping == "auto":
+        stopping = changes["early_stopping"] = len(hard) > _AUTO_STOPPING_ROWS
+    if not stopping or params.get("validation_fraction") is None:
+        return everything, None, changes
+    if not has_fit_parameter(estimator, "X_val"):
+        warnings.warn(
+            f"{type(estimator).__name__} stops early on a validation split of its own, "
+            "which shares items with the training rows under soft labels. Turn early "
+            "stopping off, and tune the number of iterations by cross-validation.",
+            stacklevel=4,
+        )
+        return everything, None, changes
+    held = train_test_split(
+        np.arange(len(hard)), test_size=params["validation_fraction"], random_state=seed
+    )[1]
+    validation = np.isin(item, held)
+    return ~validation, validation, changes

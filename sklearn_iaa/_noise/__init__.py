@@ -1,0 +1,1 @@
+"""Noise models, which turn votes into evidence about the true class."""

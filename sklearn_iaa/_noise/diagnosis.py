@@ -1,0 +1,84 @@
+"""What to tell a user whose votes cannot support the estimate."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._parameters import preview
+from .._theory.agreement import AgreementSums, chance_kappa, kappa
+from .._theory.estimate import Estimate
+
+_ITEMS_PER_CLASS = 10
+ONE_CLASS = (
+    "Only one class occurs among the items with two or more votes, so agreement beyond "
+    "chance (kappa, alpha) is undefined. Add items of another class."
+)
+
+
+def require_overlap(n_overlap: int, n_annotators: int) -> None:
+    """Refuse votes that hold no pair."""
+    if not n_overlap:
+        cause = "No item has two votes"
+        if n_annotators == 1:
+            cause = "There is a single annotator (n_features=1), so no item has two votes"
+        raise ValueError(
+            f"{cause}, and agreement cannot be measured. Have some items labelled by a "
+            "second annotator or, if you know the noise or kappa, use KnownNoise."
+        )
+
+
+def agreement_warnings(sums: AgreementSums, classes: NDArray[Any]) -> list[str]:
+    """Describe thin overlap, unpaired classes and agreement at chance."""
+    messages = []
+    M, n = sums.M, sums.n_overlap
+    q = M.sum(axis=1)
+    seen = q > 0
+    if n < (enough := _ITEMS_PER_CLASS * int(seen.sum())):
+        count = "one item has" if n == 1 else f"{n} items have"
+        messages.append(
+            f"Only {count} two votes or more. With so thin an overlap the noise estimate "
+            f"is rough: have at least {max(enough, 20)} items labelled by two annotators."
+        )
+    if (unpaired := ~seen & (sums.labels > 0)).any():
+        messages.append(
+            f"The classes {preview(classes[unpaired])} never occur on an item with two "
+            "votes, so they are given the average noise. Get second votes on their items."
+        )
+    if seen.sum() == 1:
+        return [*messages, ONE_CLASS]
+    if kappa(M) < np.clip(2.5 * chance_kappa(sums), 0.02, 0.2):
+        messages.append(
+            f"Agreement is at chance (kappa = {kappa(M):.3f}), so the votes say little "
+            "about the true classes. Check that each row is one item, that annotators "
+            "use the same labels, and that the task is clear."
+        )
+        return messages
+    values, vectors = np.linalg.eigh(M[np.ix_(seen, seen)] / np.sqrt(np.outer(q[seen], q[seen])))
+    if values[0] < 1e-12:
+        blurred = classes[seen][np.sort(np.argsort(-np.abs(vectors[:, 0]))[:2])]
+        messages.append(
+            f"Agreement on the classes {preview(blurred)} is at chance, so the noise "
+            "estimate cannot tell them apart. Collect more votes on them, define them "
+            "more sharply, or merge them."
+        )
+    return messages
+
+
+def estimate_warnings(estimate: Estimate, classes: NDArray[Any], floor: float) -> list[str]:
+    """Describe a diagonal floor that binds, and an iteration that did not settle."""
+    messages = []
+    if estimate.method in ("paper", "symmetric"):
+        binds = (estimate.root.diagonal() < floor - 1e-9) | (estimate.T.diagonal() < floor + 1e-9)
+        if binds.any() and floor > 0:
+            messages.append(
+                f"The diagonal floor binds: the classes {preview(classes[binds])} seem to "
+                f"be labelled correctly less often than min_diagonal={floor}, so T_ "
+                "understates their noise. Lower min_diagonal, or use method='reversible'."
+            )
+    if not estimate.converged:
+        messages.append(
+            f"The {estimate.method!r} estimate did not converge, which happens when "
+            "agreement is weak. Give prior=, or use method='reversible'."
+        )
+    return messages

@@ -1,0 +1,179 @@
+"""One noise matrix for all annotators, from their agreement."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils import check_scalar
+
+from .._annotations.labels import as_classes, locate
+from .._parameters import check_choice, check_prior
+from .._theory import estimate
+from .._theory.agreement import AgreementSums, agreement_sums, kappa
+from .._theory.votes import Total, add
+from . import diagnosis
+from .base import NoiseModel
+
+_METHODS = ("auto", "paper", "symmetric", "reversible", "kappa", "em")
+
+
+class _NotIncrementalError(ValueError, AttributeError):
+    """Also an AttributeError, so that scikit-learn sees no ``partial_fit``."""
+
+
+class NoiseTransitionEstimator(NoiseModel):
+    """Estimate how annotators confuse the classes, from how they agree.
+
+    All annotators share one matrix T, which is a square root of their agreement
+    matrix (Bucarelli et al., CVPR 2023). No clean labels are needed.
+
+    Parameters
+    ----------
+    method : str, default="auto"
+        What is assumed of T.
+
+        - "reversible": errors leave the class shares as they are.
+        - "symmetric": i is taken for j as often as j for i.
+        - "paper": Eq. 13; symmetric, and confused classes are equally common.
+        - "kappa": all errors are equally likely.
+        - "em": nothing; maximum likelihood, which needs three votes an item.
+        - "auto": reversible, unless symmetric explains the votes clearly better.
+    prior : array-like or mapping, default=None
+        The true class shares, in the order of ``classes`` or else of the sorted
+        labels. By default they are estimated; "paper" takes them as uniform.
+    projection : {"frobenius", "spectral"}, default="frobenius"
+        The norm in which "paper" and "symmetric" find the nearest valid matrix.
+        "spectral" is the paper's Eq. 14.
+    min_diagonal : float, default=0.5
+        The least accuracy on any class that those two methods allow.
+    classes : array-like, default=None
+        All labels, including any that ``fit`` will not see.
+
+    Attributes
+    ----------
+    T_ : ndarray of shape (n_classes, n_classes)
+        P(vote j | truth i), smoothed by about one vote per class.
+    M_ : ndarray of shape (n_classes, n_classes)
+        The chance that two annotators of an item vote i and j.
+    kappa_ : float
+        Agreement beyond chance, from ``M_``.
+    prior_ : ndarray of shape (n_classes,)
+        The true class shares.
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    method_ : str
+        The method that was used.
+
+    Examples
+    --------
+    >>> from sklearn_iaa import NoiseTransitionEstimator
+    >>> from sklearn_iaa.datasets import simulate_votes
+    >>> votes = simulate_votes([0, 1] * 5000, [[0.8, 0.2], [0.2, 0.8]], random_state=0)
+    >>> NoiseTransitionEstimator().fit(votes).T_.round(1)
+    array([[0.8, 0.2],
+           [0.2, 0.8]])
+    """
+
+    __module__ = "sklearn_iaa"
+
+    def __init__(
+        self,
+        *,
+        method: str = "auto",
+        prior: Any = None,
+        projection: str = "frobenius",
+        min_diagonal: float = 0.5,
+        classes: Any = None,
+    ) -> None:
+        self.method = method
+        self.prior = prior
+        self.projection = projection
+        self.min_diagonal = min_diagonal
+        self.classes = classes
+
+    def _settings(self, classes: NDArray[Any]) -> estimate.Settings:
+        check_choice("method", self.method, _METHODS)
+        check_choice("projection", self.projection, ("frobenius", "spectral"))
+        check_scalar(self.min_diagonal, "min_diagonal", Real)
+        if not 0 <= self.min_diagonal < 1:
+            raise ValueError(f"Got min_diagonal={self.min_diagonal}, expected 0 <= it < 1.")
+        prior = None if self.prior is None else check_prior(self.prior, classes, self.classes)
+        return estimate.Settings(prior, self.projection, self.min_diagonal)
+
+    def _fit(self, total: Total, classes: NDArray[Any], annotators: pd.Index) -> list[str]:
+        settings = self._settings(classes)
+        sums = total(agreement_sums)
+        diagnosis.require_overlap(sums.n_overlap, len(annotators))
+        return self._keep(estimate.from_votes(total, sums, self.method, settings), sums, classes)
+
+    def _keep(
+        self, fitted: estimate.Estimate, sums: AgreementSums, classes: NDArray[Any]
+    ) -> list[str]:
+        self.classes_ = classes
+        self.M_ = sums.M
+        self.kappa_ = kappa(self.M_)
+        self.T_ = estimate.smoothed(fitted.T, sums)
+        self.prior_ = fitted.prior
+        self.method_ = fitted.method
+        self._root = fitted.root
+        self._sums = sums._asdict()
+        return [
+            *diagnosis.agreement_warnings(sums, classes),
+            *diagnosis.estimate_warnings(fitted, classes, self.min_diagonal),
+        ]
+
+    @property
+    def partial_fit(self) -> Callable[..., Self]:
+        """``partial_fit(X, y=None)``: add a batch of whole items to the estimate.
+
+        Batches give the same ``M_`` as one fit, and may bring new classes. Only sums
+        are kept, so "auto" means "reversible", and "em" is refused.
+
+        Examples
+        --------
+        >>> from sklearn_iaa import NoiseTransitionEstimator
+        >>> noise = NoiseTransitionEstimator()
+        >>> noise.partial_fit([[0, 0], [1, 1]] * 10).partial_fit([[0, 1]] * 5).M_
+        array([[0.4, 0.1],
+               [0.1, 0.4]])
+        """
+        if self.method == "em":
+            raise _NotIncrementalError(
+                "method='em' needs all the votes at once, and partial_fit keeps only "
+                "their sums. Use fit, sklearn_iaa.dask.aggregate or another method."
+            )
+        return self._partial_fit
+
+    def _partial_fit(self, X: Any, y: Any = None) -> Self:
+        first = not hasattr(self, "T_")
+        votes = self._read(X, self.classes, reset=first)
+        if not first:
+            merged = {*self.classes_.tolist(), *votes.classes.tolist()}
+            votes = votes._with_classes(np.sort(as_classes(list(merged), named=True)))
+        settings = self._settings(votes.classes)
+        sums = agreement_sums(votes._votes)
+        if not first:
+            sums = add(sums, self._earlier_sums(votes.classes))
+        diagnosis.require_overlap(sums.n_overlap, len(votes.annotators))
+        method = "reversible" if self.method == "auto" else self.method
+        fitted = estimate.from_sums(sums, method, settings)
+        for message in self._keep(fitted, sums, votes.classes):
+            warnings.warn(message, stacklevel=2)
+        return self
+
+    def _earlier_sums(self, classes: NDArray[Any]) -> AgreementSums:
+        position = locate(self.classes_.tolist(), classes)
+
+        def widen(value: Any) -> Any:
+            if isinstance(value, Counter):
+                return value
+            wider = np.zeros((len(classes),) * value.ndim)
+            wider[np.ix_(*[position] * value.ndim)] = value
+            return wider
+
+        return AgreementSums(**{name: widen(value) for name, value in self._sums.items()})

@@ -1,0 +1,34 @@
+"""The ``noise=`` parameter of the labeler and the classifiers."""
+
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+
+from .base import NoiseModel
+from .evidence import Evidence
+from .shared import NoiseTransitionEstimator
+
+
+def fit_noise(noise: Any, votes: Any) -> Any:
+    """Return a fitted copy of ``noise``, or None if the votes are Evidence already."""
+    if isinstance(votes, Evidence):
+        if noise is not None:
+            raise ValueError(
+                "Got Evidence together with noise=, but Evidence already comes from a "
+                "noise model. Leave noise=None, or pass the votes."
+            )
+        return None
+    if noise is None:
+        return NoiseTransitionEstimator().fit(votes)
+    if not isinstance(unfrozen(noise), NoiseModel):
+        raise TypeError(
+            f"Got noise={noise!r}, expected a noise model such as "
+            "NoiseTransitionEstimator(). For a matrix, use KnownNoise(T=...)."
+        )
+    return clone(noise).fit(votes, None)
+
+
+def unfrozen(noise: Any) -> Any:
+    """Return the model inside a FrozenEstimator, or the model itself."""
+    return noise.estimator if isinstance(noise, FrozenEstimator) else noise

@@ -1,0 +1,48 @@
+"""The synthetic task of the paper's Appendix D.2."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state, check_scalar
+
+from .._parameters import check_prior
+from .._theory.votes import Floats, Ints
+
+
+def make_bands(
+    n_samples: int = 10_000, *, prior: Any = (0.4, 0.1, 0.4, 0.1), random_state: Any = None
+) -> tuple[Floats, Ints]:
+    """Draw points in the unit square, with classes in bands along its diagonal.
+
+    This is the synthetic task of the paper's Appendix D.2.
+
+    Parameters
+    ----------
+    n_samples : int, default=10000
+        The number of points.
+    prior : array-like of shape (n_classes,), default=(0.4, 0.1, 0.4, 0.1)
+        The area of each band, from the lower right to the upper left.
+    random_state : int, RandomState or None, default=None
+        The seed.
+
+    Returns
+    -------
+    X : ndarray of shape (n_samples, 2)
+    y : ndarray of shape (n_samples,)
+        The true classes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_iaa.datasets import make_bands
+    >>> X, y = make_bands(random_state=0)
+    >>> (np.bincount(y) / len(y)).round(1)
+    array([0.4, 0.1, 0.4, 0.1])
+    """
+    check_scalar(n_samples, "n_samples", Integral, min_val=1)
+    shares = check_prior(prior, np.arange(np.size(prior)))
+    X = check_random_state(random_state).uniform(size=(n_samples, 2))
+    offset = X[:, 1] - X[:, 0]
+    area_below = 0.5 + offset - offset * np.abs(offset) / 2
+    return X, np.searchsorted(np.cumsum(shares)[:-1], area_below)
