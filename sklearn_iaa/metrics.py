@@ -122,7 +122,7 @@ def cohen_kappa(votes: Any, other: Any = None) -> float:
         both = np.column_stack([first, second])
         votes = Annotations._of(read_wide(both, None, None, negative_ok=True))
     read = as_annotations(votes)
-    coded, who = read._votes, read._annotator_codes()
+    coded, who = read._votes, read._votes.voter
     voters = np.unique(who)
     if len(voters) > 2:
         raise ValueError(

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-MODULES = ["", ".datasets", ".metrics", ".model_selection"]
+MODULES = ["", ".datasets", ".metrics", ".model_selection", ".crowdkit", ".bounds", ".nn"]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 

@@ -2,12 +2,20 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import check_estimator
 
-from sklearn_iaa import NoiseTransitionEstimator, PosteriorLabeler, SoftLabelClassifier
+from sklearn_iaa import (
+    AnnotatorNoiseEstimator,
+    KnownNoise,
+    NoiseTransitionEstimator,
+    PosteriorLabeler,
+    SoftLabelClassifier,
+)
 
 NOISE_MODELS = [
     NoiseTransitionEstimator(),
     NoiseTransitionEstimator(method="paper"),
     NoiseTransitionEstimator(method="em"),
+    AnnotatorNoiseEstimator(),
+    KnownNoise(kappa=0.5),
 ]
 OTHERS = [PosteriorLabeler(), SoftLabelClassifier(LogisticRegression())]
 

@@ -7,13 +7,19 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression
 
-from sklearn_iaa import Annotations, NoiseTransitionEstimator, PosteriorLabeler, SoftLabelClassifier
+from sklearn_iaa import (
+    Annotations,
+    AnnotatorNoiseEstimator,
+    NoiseTransitionEstimator,
+    PosteriorLabeler,
+    SoftLabelClassifier,
+)
 from sklearn_iaa.metrics import agreement_matrix, cohen_kappa, fleiss_kappa, krippendorff_alpha
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 METHODS = ["auto", "paper", "symmetric", "reversible", "kappa", "em"]
-MODELS = [NoiseTransitionEstimator()]
+MODELS = [NoiseTransitionEstimator(), AnnotatorNoiseEstimator()]
 
 
 @pytest.fixture(params=MODELS, ids=repr)

@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from matrices import T3
 from numpy.testing import assert_allclose
 from sklearn.metrics import cohen_kappa_score
 
 from sklearn_iaa import Annotations, metrics
 from sklearn_iaa.datasets import simulate_votes
+
+from .matrices import T3
 
 
 def test_unequal_counts_under_both_weights():

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from matrices import T3, uniform
 from numpy.testing import assert_allclose
 from scipy.linalg import sqrtm
 
 from sklearn_iaa import Annotations, NoiseTransitionEstimator, PosteriorLabeler
 from sklearn_iaa.datasets import make_bands, simulate_votes
+
+from .matrices import T3, uniform
 
 METHODS = ["auto", "paper", "symmetric", "reversible", "kappa", "em"]
 

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from matrices import uniform
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
@@ -19,6 +18,8 @@ from sklearn.utils.validation import has_fit_parameter
 from sklearn_iaa import Annotations, NoiseTransitionEstimator, PosteriorLabeler, SoftLabelClassifier
 from sklearn_iaa.datasets import simulate_votes
 from sklearn_iaa.model_selection import cross_val_predict_proba
+
+from .matrices import uniform
 
 
 def soft(estimator=None, **options):

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from matrices import T3, agreement, paired, random_symmetric, uniform
 from numpy.testing import assert_allclose
 
 from sklearn_iaa._theory import transition
@@ -13,6 +12,8 @@ from sklearn_iaa._theory.agreement import kappa
 from sklearn_iaa._theory.posterior import log_likelihood, posterior
 from sklearn_iaa._theory.projection import project_frobenius, project_spectral
 from sklearn_iaa._theory.votes import collect
+
+from .matrices import T3, agreement, paired, random_symmetric, uniform
 
 M = np.array([[0.52, 0.16], [0.16, 0.16]])
 SKEWED = np.array([0.8, 0.2])

@@ -285,7 +285,7 @@ class Annotations:
         return pd.DataFrame(
             {
                 "task": self.items.to_flat_index()[self._votes.item],
-                "worker": self.annotators.to_flat_index()[self._annotator_codes()],
+                "worker": self.annotators.to_flat_index()[self._votes.voter],
                 "label": self.classes[self._votes.label],
             }
         )
@@ -300,7 +300,7 @@ class Annotations:
            0     1  2
         0  x  None  y
         """
-        votes, column = self._votes, self._annotator_codes()
+        votes, column = self._votes, self._votes.voter
         if (repeated := votes.same_as_previous()).any():
             raise ValueError(
                 f"The items {preview(self.items[np.unique(votes.item[repeated])])} have "
@@ -310,11 +310,6 @@ class Annotations:
         cells = np.full((len(self), len(self.annotators)), None, dtype=object)
         cells[votes.item, column] = self.classes.astype(object)[votes.label]
         return pd.DataFrame(cells, self.items, self.annotators, dtype=object)
-
-    def _annotator_codes(self) -> Ints:
-        if self._votes.annotator is None:
-            raise ValueError("Counts do not say who voted. Use .counts instead.")
-        return self._votes.annotator
 
     def _majority(self) -> Ints:
         """Return each item's most voted class code."""

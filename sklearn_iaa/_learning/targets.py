@@ -37,34 +37,34 @@ class Supervision:
         """Each item's gold class code, or ``NO_GOLD``."""
         if self.evidence is not None:
             return self.evidence._gold
-        return self._require_votes("gold")._votes.gold
+        return self.require_votes("gold")._votes.gold
 
     @property
     def informative(self) -> NDArray[np.bool_]:
         """Mark the items with a vote or gold; the others would only teach the prior."""
         if self.votes is None and self.evidence is not None:
             return np.count_nonzero(self.evidence.log_likelihood, axis=1) > 0
-        return (self._require_votes("votes")._votes.size > 0) | (self.gold != NO_GOLD)
+        return (self.require_votes("votes")._votes.size > 0) | (self.gold != NO_GOLD)
 
     def proba(self, targets: str, rng: np.random.RandomState) -> Floats:
         """Return a distribution over the classes for each item."""
         if targets == "posterior" and self.evidence is not None:
             return self.evidence._posterior()
-        votes = self._require_votes(targets)
+        votes = self.require_votes(targets)
         counts = votes.counts
         proba = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         if targets == "majority":
-            proba = _one_hot(votes._majority(), len(self.classes))
+            proba = one_hot(votes._majority(), len(self.classes))
         elif targets == "random":
-            passed = np.cumsum(proba[:, :-1], axis=1) <= rng.uniform(size=(len(proba), 1))
-            proba = _one_hot(passed.sum(axis=1), len(self.classes))
+            proba = one_hot(draw(proba, rng), len(self.classes))
         trusted = self.gold != NO_GOLD
-        proba[trusted] = _one_hot(self.gold[trusted], len(self.classes))
+        proba[trusted] = one_hot(self.gold[trusted], len(self.classes))
         empty = ~self.informative
         proba[empty] = proba[~empty].mean(axis=0) if self.noise is None else self.noise.prior_
         return proba
 
-    def _require_votes(self, purpose: str) -> Annotations:
+    def require_votes(self, purpose: str) -> Annotations:
+        """Return the votes, or say why Evidence will not do."""
         if self.votes is None:
             raise ValueError(
                 f"{purpose!r} needs the votes themselves, and y is Evidence. Pass the "
@@ -73,7 +73,13 @@ class Supervision:
         return self.votes
 
 
-def _one_hot(codes: Ints, n_classes: int) -> Floats:
+def draw(proba: Floats, rng: np.random.RandomState) -> Ints:
+    """Draw a class code from each row."""
+    return (np.cumsum(proba[:, :-1], axis=1) <= rng.uniform(size=(len(proba), 1))).sum(axis=1)
+
+
+def one_hot(codes: Ints, n_classes: int) -> Floats:
+    """Return certain probabilities."""
     return (codes[:, None] == np.arange(n_classes)).astype(float)
 
 

@@ -120,7 +120,6 @@ class NoiseTransitionEstimator(NoiseModel):
         self.T_ = estimate.smoothed(fitted.T, sums)
         self.prior_ = fitted.prior
         self.method_ = fitted.method
-        self._root = fitted.root
         self._sums = sums._asdict()
         return [
             *diagnosis.agreement_warnings(sums, classes),

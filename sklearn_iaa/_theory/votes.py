@@ -51,6 +51,13 @@ class Votes:
         return np.ones(len(self.label)) if self.weight is None else self.weight
 
     @property
+    def voter(self) -> Ints:
+        """The annotator of each vote."""
+        if self.annotator is None:
+            raise ValueError("Counts do not say who voted. Use .counts instead.")
+        return self.annotator
+
+    @property
     def item(self) -> Ints:
         """The row of each vote."""
         return np.repeat(np.arange(self.n_items), np.diff(self.indptr))

@@ -1,0 +1,175 @@
+"""The per-annotator model: a few rounds of EM, anchored to the agreement estimate."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import dependence
+from .dependence import Pairs
+from .panel import Counts, Panel, chunk_cells, expected_counts
+from .posterior import IMPOSSIBLE, log_likelihood, pin, row_max, softmax
+from .shrinkage import annotators_differ, fit_panel
+from .transition import normalize
+from .votes import NO_GOLD, Floats, Ints, Total, Votes, add
+
+# Smaller beliefs are dropped, which keeps the counts sparse when classes are many.
+_LEAST_BELIEF = 0.005
+_CORRELATIONS = np.linspace(0, 2, 41)
+# How far real sets' best correlations lie from the default; it guards against little gold.
+_CORRELATION_SPREAD = 0.25
+
+
+class Recipe(NamedTuple):
+    """The constants that benchmarks/constants.py chooses on the real sets."""
+
+    rounds: int = 4  # more drift away from the classes that people meant
+    sharpness: float = 2  # the power of the posterior that the counts are made from
+    gain: float = 2  # measured correlations are too small: shared mistakes pass for truth
+    correlation: float = 0.5
+
+
+class Links(NamedTuple):
+    """Pairs of annotators whose mistakes go together."""
+
+    first: Ints = np.zeros(0, dtype=int)
+    second: Ints = np.zeros(0, dtype=int)
+    correlation: Floats = np.zeros(0)
+    overlap: Floats = np.zeros(0)  # how much of each one's vote the other repeats
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """What turns votes into evidence. Without a panel, a vote is just counted."""
+
+    panel: Panel | None
+    prior: Floats
+    links: Links = field(default_factory=Links)
+
+    def weights(self, votes: Votes) -> Floats | None:
+        """Return what each vote is worth, or None if each counts in full."""
+        first, second, _, overlap = self.links
+        return dependence.vote_weights(votes, first, second, overlap) if len(first) else None
+
+    def scores(self, votes: Votes, weight: Floats | None) -> Floats:
+        """Return log-likelihoods or, without a panel, counts."""
+        if self.panel is None:
+            return votes.matrix(votes.label, votes.n_classes, weight).toarray()
+        if votes.annotator is None:
+            return log_likelihood(votes, self.panel.T)
+        return self.panel.log_likelihood(votes, weight)
+
+
+def effective_votes(votes: Votes, weight: Floats | None) -> Floats:
+    """Return how many separate votes each item's are worth."""
+    return votes.size if weight is None else np.bincount(votes.item, weight, votes.n_items)
+
+
+def temperature(size: Floats, correlation: float) -> Floats:
+    """Return the design effect of ``size`` equally correlated votes."""
+    return 1 + correlation * np.maximum(size - 1, 0)
+
+
+def weigh(votes: Votes, crowd: Crowd, correlation: float) -> tuple[Floats, Floats]:
+    """Return each item's log-likelihoods and temperature."""
+    weight = crowd.weights(votes)
+    likelihood = np.empty((votes.n_items, votes.n_classes))
+    log_prior = np.log(crowd.prior)
+    for rows, chunk in votes.chunks(chunk_cells(votes)):
+        likelihood[rows] = plain = crowd.scores(chunk, None)
+        if weight is not None:
+            start = votes.indptr[rows.start]
+            worth = crowd.scores(chunk, weight[start : start + len(chunk.label)])
+            # Discounts move probability among the classes, and must not raise the score.
+            shift = softmax(plain + log_prior) - softmax(worth + log_prior)
+            likelihood[rows] = worth + shift[:, None]
+    return likelihood, temperature(effective_votes(votes, weight), correlation)
+
+
+def _belief(votes: Votes, crowd: Crowd, sharpness: float) -> Floats:
+    scores = crowd.scores(votes, crowd.weights(votes))
+    if crowd.panel is None:
+        scores = np.where(scores > row_max(scores)[:, None] - 1e-9, 0, IMPOSSIBLE)
+        scores[votes.gold != NO_GOLD] = 0
+    else:
+        scores += np.log(crowd.prior)
+        scores *= sharpness
+    softmax(pin(scores, votes.gold))
+    scores *= scores >= _LEAST_BELIEF
+    return scores
+
+
+def _expect(votes: Votes, crowd: Crowd, pairs: Pairs | None, sharpness: float) -> tuple[Any, ...]:
+    """Return the expected counts, the class masses and the pairs' residual sums."""
+    sums: tuple[Any, ...] = (0, 0, 0)
+    for _, chunk in votes.chunks(chunk_cells(votes)):
+        belief = _belief(chunk, crowd, sharpness)
+        residuals = 0 if pairs is None else dependence.residual_sums(chunk, belief, pairs)
+        informed = (chunk.size > 0) | (chunk.gold != NO_GOLD)
+        sums = add(sums, (expected_counts(chunk, belief), informed @ belief, residuals))
+    return sums
+
+
+def _against_shares(votes: Votes, pairs: Pairs) -> tuple[Floats]:
+    sums = np.zeros((2, len(pairs.first)))
+    for _, chunk in votes.chunks(2**21):
+        shares = chunk.dense_counts() / np.maximum(chunk.size, 1)[:, None]
+        sums += dependence.residual_sums(chunk, shares, pairs)
+    return (sums,)
+
+
+def _links(pairs: Pairs, correlation: Floats, gain: float) -> Links:
+    kept = correlation > 0
+    first, second = (pairs.members[side[kept]] for side in (pairs.first, pairs.second))
+    return Links(first, second, correlation[kept], np.minimum(gain * correlation[kept], 1))
+
+
+def fit_crowd(
+    total: Total,
+    T: Floats,
+    prior: Floats,
+    n_annotators: int,
+    recipe: Recipe,
+    *,
+    fixed_prior: bool = False,
+    strength: float | None = None,
+) -> Crowd:
+    """Fit the annotators around the shared (T, prior), starting from the majority vote."""
+    pairs = dependence.find_pairs(total) if recipe.gain else None
+    crowd = Crowd(None, prior)
+    if pairs is not None:
+        # A bloc of copies can win every vote, and then only the shares give it away.
+        found = dependence.correlations(pairs, total(_against_shares, pairs)[0], None, len(T))
+        crowd = replace(crowd, links=_links(pairs, found, recipe.gain))
+    for step in range(recipe.rounds):
+        watched = pairs if step else None
+        table, mass, residuals = total(_expect, crowd, watched, recipe.sharpness)
+        counts, links = Counts.of(table), crowd.links
+        if watched is not None:
+            found = dependence.correlations(watched, residuals, counts, len(T))
+            links = _links(watched, found, recipe.gain)
+        panel = fit_panel(T, counts, n_annotators, strength)
+        crowd = Crowd(panel, prior if fixed_prior else normalize(mass + 1), links)
+        may_share = not step and strength is None and not len(links.first)
+        if may_share and not annotators_differ(T, counts, n_annotators):
+            return Crowd(Panel.alike(T, n_annotators), prior)
+    return crowd
+
+
+def _gold_likelihood(votes: Votes, crowd: Crowd) -> tuple[Floats]:
+    trusted = votes.take(np.flatnonzero(votes.gold != NO_GOLD))
+    sums = np.zeros(len(_CORRELATIONS))
+    for _, chunk in trusted.chunks():
+        weight = crowd.weights(chunk)
+        scores = crowd.scores(chunk, weight) + np.log(crowd.prior)
+        size, truth = effective_votes(chunk, weight), scores[np.arange(len(scores)), chunk.gold]
+        for index, correlation in enumerate(_CORRELATIONS):
+            heat = temperature(size, correlation)
+            sums[index] += (truth / heat - softmax(scores / heat[:, None])).sum()
+    return (sums,)
+
+
+def fit_correlation(total: Total, crowd: Crowd, default: float) -> float:
+    """Return the correlation under which the votes best predict the gold labels."""
+    penalty = ((_CORRELATIONS - default) / _CORRELATION_SPREAD) ** 2 / 2
+    return float(_CORRELATIONS[np.argmax(total(_gold_likelihood, crowd)[0] - penalty)])

@@ -1,0 +1,96 @@
+"""Our noise models behind crowd-kit's interface."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from .._annotations import Annotations
+from .._noise.annotator import AnnotatorNoiseEstimator
+from .._noise.evidence import Evidence
+from .._noise.slot import fit_noise
+from ._frames import FrameAggregator, check_frame, encode, most_probable
+
+
+def _read(data: pd.DataFrame, classes: Any) -> Annotations:
+    check_frame(data)
+    return Annotations.from_long(data, items=encode(data["task"], "task")[1], classes=classes)
+
+
+def _frame(evidence: Evidence) -> pd.DataFrame:
+    labels = pd.Index(evidence.classes, name="label")
+    return pd.DataFrame(evidence._posterior(), evidence.items, labels, copy=False)
+
+
+class Aggregator(FrameAggregator):
+    """Aggregate a crowd-kit frame with any of our noise models.
+
+    Parameters
+    ----------
+    noise : noise model, default=None
+        None means ``AnnotatorNoiseEstimator()``.
+
+    Attributes
+    ----------
+    labels_, probas_, priors_, errors_, skills_
+        As in :class:`DawidSkene`. ``errors_`` holds each worker's transposed T.
+    loss_history_ : list of float
+        One entry: the log-probability of the votes, per vote.
+    noise_ : noise model
+        The fitted model.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from sklearn_iaa.crowdkit import Aggregator
+    >>> rows = zip("sssttt", "abcabc", "xxxyyx")
+    >>> data = pd.DataFrame(rows, columns=["task", "worker", "label"])
+    >>> Aggregator().fit_predict(data).to_dict()
+    {'s': 'x', 't': 'y'}
+    """
+
+    __module__ = "sklearn_iaa.crowdkit"
+
+    def __init__(self, noise: Any = None) -> None:
+        self.noise = noise
+
+    def fit(self, data: pd.DataFrame, true_labels: pd.Series | None = None) -> Self:  # type: ignore[override]
+        """Fit the noise model, and label the tasks.
+
+        Parameters
+        ----------
+        data : pandas.DataFrame
+            A row per vote, with the columns task, worker and label.
+        true_labels : pandas.Series, default=None
+            Trusted labels, by task.
+
+        Returns
+        -------
+        self
+        """
+        votes = _read(data, getattr(self.noise, "classes", None)).with_gold(true_labels)
+        noise = fit_noise(AnnotatorNoiseEstimator() if self.noise is None else self.noise, votes)
+        evidence, workers = noise.transform(votes), votes.annotators
+        self.noise_, self.probas_ = noise, _frame(evidence)
+        self.labels_ = most_probable(self.probas_)
+        self.priors_ = pd.Series(noise.prior_, self.probas_.columns, name="prior")
+        skills = getattr(noise, "skills_", pd.Series(dtype=float)).reindex(workers)
+        self.skills_ = skills.fillna(noise.prior_ @ noise.T_.diagonal()).rename("skill")
+        self.loss_history_ = [evidence._score() * len(votes) / votes._votes.size.sum()]
+        return self
+
+    @property
+    def errors_(self) -> pd.DataFrame:
+        """P(label | truth), with a row per worker and label; computed on access."""
+        workers, labels = self.skills_.index, self.probas_.columns
+        own = getattr(self.noise_, "annotator_T_", {})
+        cells = np.concatenate([own.get(worker, self.noise_.T_).T for worker in workers])
+        return pd.DataFrame(
+            cells, pd.MultiIndex.from_product([workers, labels]), labels.rename(None)
+        )
+
+    def predict_proba(self, data: pd.DataFrame) -> pd.DataFrame:
+        """Return new tasks' probabilities; a new worker gets the shared matrix."""
+        check_is_fitted(self)
+        return _frame(self.noise_.transform(_read(data, self.noise_.classes_)))

@@ -1,0 +1,110 @@
+"""From a loss's name and the votes to a criterion and its targets."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._learning.targets import Supervision, draw, one_hot
+from .._noise.known import simulated_gamma_warning
+from .._theory.policies import policy_matrix, winners
+from .._theory.posterior import IMPOSSIBLE
+from .._theory.votes import NO_GOLD, Floats
+from ._losses import BackwardLoss, ForwardLoss, LikelihoodLoss, PosteriorLoss
+
+LOSSES = (
+    "likelihood",
+    "posterior",
+    "weighted",
+    "backward",
+    "forward",
+    "average",
+    "majority",
+    "random",
+)
+
+# As a share of the uniform probability; it bounds backward cross-entropy from below.
+_BACKWARD_FLOOR = 0.1
+
+
+class Objective(NamedTuple):
+    """A criterion's class, its arguments, and its inputs for each item."""
+
+    criterion: type
+    options: dict[str, Any]
+    inputs: dict[str, NDArray[Any]]
+
+
+def objective(
+    supervision: Supervision,
+    loss: str,
+    base_loss: Any,
+    aggregation: str | None,
+    rng: np.random.RandomState,
+) -> Objective:
+    """Set up the named loss."""
+    if loss == "likelihood":
+        if base_loss != "cross_entropy":
+            raise ValueError(
+                f"loss='likelihood' is a cross-entropy, and cannot take base_loss={base_loss!r}. "
+                "Choose another loss, such as 'forward' or 'posterior'."
+            )
+        return Objective(LikelihoodLoss, {}, {"target": _log_likelihood(supervision, rng)})
+    options = {"base_loss": base_loss}
+    if loss not in ("backward", "forward"):
+        target = supervision.proba("posterior" if loss == "weighted" else loss, rng)
+        return Objective(
+            PosteriorLoss, options | {"weighted": loss == "weighted"}, {"target": target}
+        )
+    options["Gamma"], inputs = _noisy_labels(supervision, loss, aggregation, rng)
+    if loss == "forward":
+        return Objective(ForwardLoss, options, inputs)
+    options["min_proba"] = _BACKWARD_FLOOR / len(supervision.classes)
+    return Objective(BackwardLoss, options, inputs)
+
+
+def _log_likelihood(supervision: Supervision, rng: np.random.RandomState) -> Floats:
+    evidence = supervision.evidence
+    if evidence is None:
+        with np.errstate(divide="ignore"):
+            return np.log(supervision.proba("average", rng)).clip(IMPOSSIBLE)
+    tempered = evidence.log_likelihood / evidence.temperature[:, None]
+    # The shift changes no gradient, and keeps many votes within single precision.
+    return tempered - tempered.max(axis=1, keepdims=True)
+
+
+def _noisy_labels(
+    supervision: Supervision, loss: str, aggregation: str | None, rng: np.random.RandomState
+) -> tuple[Floats, dict[str, NDArray[Any]]]:
+    """Return a stack of matrices, the labels, and which matrix each went through."""
+    votes, noise = supervision.require_votes(loss), supervision.noise
+    target, identity = supervision.proba("average", rng), np.eye(len(supervision.classes))
+    if noise is None:
+        return identity, {"target": target}
+    made_by = getattr(noise, "aggregation", None)
+    if made_by is not None and aggregation not in (None, made_by):
+        raise ValueError(
+            f"The labels were already aggregated by {made_by!r}, so they cannot be "
+            f"aggregated by {aggregation!r}. Leave the classifier's aggregation=None."
+        )
+    size = votes._votes.size.astype(int)
+    noisy = (supervision.gold == NO_GOLD) & (size > 0)
+    if aggregation is None or made_by is not None:
+        stack, which = [getattr(noise, "Gamma_", noise.T_)], np.zeros(noisy.sum(), dtype=int)
+    else:
+        chances = winners(votes.counts[noisy], aggregation, noise.T_, noise.prior_)
+        target[noisy] = one_hot(draw(chances, rng), len(identity))
+        sizes, which = np.unique(size[noisy], return_inverse=True)
+        stack = [_policy_matrix(aggregation, noise, int(n_votes)) for n_votes in sizes]
+    # Gold went through no noise.
+    index = np.full(len(target), len(stack))
+    index[noisy] = which
+    return np.array([*stack, identity]), {"target": target, "which": index}
+
+
+def _policy_matrix(policy: str, noise: Any, n_votes: int) -> Floats:
+    Gamma, exact = policy_matrix(policy, noise.T_, noise.prior_, n_votes)
+    if not exact:
+        warnings.warn(simulated_gamma_warning(policy, n_votes), stacklevel=6)
+    return Gamma
