@@ -16,6 +16,20 @@ ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("SKLEARN_IAA_DATA", ROOT.parent / "shared" / "data"))
 PICTURES = ROOT / "docs" / "images"
 RUNS = ROOT / "benchmarks" / "runs"
+# Those for which Li, Rubinstein and Cohn (ICML 2019) publish the accuracy of EBCC.
+EBCC_SETS = [
+    "adult",
+    "bluebird",
+    "dog",
+    "music",
+    "polarity",
+    "rte",
+    "sp_amt",
+    "trec",
+    "zencrowd_all",
+    "zencrowd_in",
+    "zencrowd_us",
+]
 
 
 def gold_sets() -> list[str]:
