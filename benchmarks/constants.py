@@ -36,6 +36,7 @@ def main() -> None:
         held_out.append(table[(family == left_out) & recipes.map(best.__eq__)])
         print(f"Without {left_out}: {Recipe(*best)}")
     variants = {
+        "best Brier score on all sets": Recipe(*table["brier"].groupby(recipes).mean().idxmin()),
         "as shipped": Recipe(),
         "no discount for correlated pairs": Recipe(gain=0),
         "beliefs not sharpened": Recipe(sharpness=1),

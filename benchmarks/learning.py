@@ -2,6 +2,7 @@
 
 import argparse
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,9 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold, cross_val_predict
 from tqdm import tqdm
 
-from sklearn_iaa import AnnotatorNoiseEstimator, SoftLabelClassifier
+from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, SoftLabelClassifier
 
+SEEDS = 5
 SMALL = ["music", "labelme", "polarity", "amazon_isbook"]
 LOSSES = ["random", "majority", "average", "posterior", "backward", "forward", "likelihood"]
 # Set, items, then the hidden units, epochs and weight decay of the fixed protocol.
@@ -76,32 +78,31 @@ def refinement() -> None:
 def networks() -> None:
     from sklearn_iaa.nn import NoisyNetClassifier
 
-    results = {}
-    for title, (name, n_items, units, epochs, decay) in tqdm(NETWORKS.items(), unit="set"):
+    results = []
+    for title, seed in tqdm(list(product(NETWORKS, range(SEEDS))), unit="seed"):
+        name, n_items, units, epochs, decay = NETWORKS[title]
         task, rows = load_task(name), slice(n_items)
+        # Ties in the majority vote follow the items' ids, so each seed gets new ones.
+        table = task.votes.to_long()
+        votes = Annotations.from_long(table.assign(task=table["task"] + seed * len(task.gold)))
         fixed = {
             "module__hidden_layer_sizes": units,
             "max_epochs": epochs,
             "optimizer__weight_decay": decay,
             "batch_size": 256,
         }
-        runs = {loss: (task.votes, {"loss": loss, **fixed}) for loss in LOSSES}
+        runs = {loss: (votes, {"loss": loss, **fixed}) for loss in LOSSES}
+        runs["likelihood, per annotator"] = votes, {"noise": AnnotatorNoiseEstimator(), **fixed}
         runs["gold labels"] = task.gold, fixed
-        runs |= {
-            f"{loss}, untuned": (task.votes, {"loss": loss}) for loss in ("majority", "likelihood")
-        }
-        results[title] = {
-            method: np.mean(
-                [
-                    NoisyNetClassifier(**options, random_state=seed)
-                    .fit(task.X[rows], y[rows])
-                    .score(task.X_test, task.y_test)
-                    for seed in range(3)
-                ]
-            )
-            for method, (y, options) in runs.items()
-        }
-    show("Networks: test accuracy, mean of 3 seeds", pd.DataFrame(results))
+        runs |= {f"{loss}, untuned": (votes, {"loss": loss}) for loss in ("majority", "likelihood")}
+        for method, (y, options) in runs.items():
+            model = NoisyNetClassifier(**options, random_state=seed).fit(task.X[rows], y[rows])
+            results.append((method, title, model.score(task.X_test, task.y_test)))
+    frame = pd.DataFrame(results, columns=["method", "set", "accuracy"])
+    show(
+        f"Networks: test accuracy, mean of {SEEDS} seeds",
+        frame.pivot_table("accuracy", "method", "set", sort=False),
+    )
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from tqdm import tqdm
 from sklearn_iaa import NoiseTransitionEstimator, bounds
 from sklearn_iaa.datasets import simulate_votes
 
+REPEATS = 5
 ANNOTATORS = (2, 3, 7, 10)
 SIZES = (100, 300, 1000, 3000, 10_000, 30_000)
 DIAGONALS = np.arange(0.55, 1.01, 0.05).round(2)
@@ -23,14 +24,21 @@ def main() -> None:
     noise = NoiseTransitionEstimator(
         method="paper", projection="spectral", prior=[0.25] * 4, classes=range(4)
     )
-    cases = list(product(ANNOTATORS, SIZES, combinations_with_replacement(DIAGONALS, 2)))
+    cases = list(product(ANNOTATORS, SIZES, combinations_with_replacement(DIAGONALS, 2))) * REPEATS
     for H, n, (a, b) in tqdm(cases, unit="fit"):
         right = np.array([a, b, a, b])
         T = np.diag(right) + np.roll(np.diag(1 - right), 2, axis=1)
         noise.fit(simulate_votes(rng.randint(4, size=n), T, n_annotators=H, random_state=rng))
-        limits = (bounds.transition_error(noise, form=form) for form in ("valid", "printed"))
-        runs.append((H, n, round(2 * a - 1, 1), np.linalg.norm(noise.T_ - T, 2), *limits))
-    results = pd.DataFrame(runs, columns=["H", "n", "least", "error", "valid", "printed"])
+        runs.append(
+            (
+                H,
+                n,
+                round(2 * a - 1, 1),
+                np.linalg.norm(noise.T_ - T, 2),
+                bounds.transition_error(noise),
+            )
+        )
+    results = pd.DataFrame(runs, columns=["H", "n", "least", "error", "valid"])
 
     error = results.pivot_table("error", "n", "H")
     summary = {
@@ -54,7 +62,8 @@ def main() -> None:
         bottom.set(xlabel="least eigenvalue of T")
     for ax in axes[:, 0]:
         ax.set_ylabel("error of T, spectral norm")
-        ax.legend(fontsize="small")
+    for ax in axes[:, -1]:
+        ax.legend(fontsize="small", loc="upper right")
     figure.savefig(PICTURES / "estimation.png")
 
 

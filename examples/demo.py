@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 
-from sklearn_iaa import NoiseTransitionEstimator, SoftLabelClassifier
+from sklearn_iaa import AnnotatorNoiseEstimator, NoiseTransitionEstimator, SoftLabelClassifier
 from sklearn_iaa.datasets import simulate_votes
 
 X, y = load_digits(return_X_y=True)
@@ -31,7 +31,10 @@ learner = LogisticRegression(max_iter=1000)
 models = {
     "majority vote": SoftLabelClassifier(learner, targets="majority"),
     "ours, one noise matrix": SoftLabelClassifier(learner),
-    "ours, refined by the images": SoftLabelClassifier(learner, refine=1, random_state=0),
+    "ours, one per annotator": SoftLabelClassifier(learner, noise=AnnotatorNoiseEstimator()),
+    "and refined by the images": SoftLabelClassifier(
+        learner, noise=AnnotatorNoiseEstimator(), refine=1, random_state=0
+    ),
 }
 results = {}
 for name, model in models.items():

@@ -2,7 +2,7 @@
 
 from importlib.metadata import version as _version
 
-from . import bounds, datasets, metrics, model_selection
+from . import bounds, crowdkit, datasets, inspection, io, metrics, model_selection
 from ._annotations import Annotations
 from ._labeler import PosteriorLabeler
 from ._learning.soft import SoftLabelClassifier
@@ -22,7 +22,10 @@ __all__ = [
     "PosteriorLabeler",
     "SoftLabelClassifier",
     "bounds",
+    "crowdkit",
     "datasets",
+    "inspection",
+    "io",
     "metrics",
     "model_selection",
 ]

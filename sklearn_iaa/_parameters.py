@@ -94,3 +94,11 @@ def preview(values: Any, limit: int = 5) -> str:
     head = [v.item() if isinstance(v, np.generic) else v for v in values[:limit]]
     shown = [text if len(text) < 60 else text[:56] + "..." for text in map(repr, head)]
     return "[" + ", ".join(shown + ["..."] * (len(values) > limit)) + "]"
+
+
+def printable(value: Any, limit: int | None = None) -> str:
+    """Return a user's text with control characters spelled out, and cut to a length."""
+    text = str(value)
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return text if limit is None or len(text) <= limit else text[: limit - 1] + "\u2026"

@@ -10,6 +10,7 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+os.environ["MPLBACKEND"] = "Agg"
 collect_ignore = [] if find_spec("skorch") else ["nn"]
 
 ROOT = Path(__file__).resolve().parents[1]

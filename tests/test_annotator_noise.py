@@ -115,6 +115,13 @@ def test_a_bloc_of_copies_counts_as_one(rng, fidelity):
     )
 
 
+@pytest.mark.parametrize("signals", [(1, 1, 0.4), (0.94, 0.94, 0.4), (0.9, 0.9, 0.2, 0.2)])
+def test_two_experts_are_not_silenced_as_copies(rng, signals):
+    y = rng.choice(2, 2000, p=[0.7, 0.3])
+    votes = simulate_votes(y, [uniform(2, signal) for signal in signals], random_state=1)
+    assert accuracy(votes, y) >= majority_accuracy(votes, y)
+
+
 def test_many_weak_independent_annotators_keep_their_weight(rng):
     y = rng.choice(2, 2000, p=[0.7, 0.3])
     votes = simulate_votes(y, [uniform(2, s) for s in rng.uniform(0.05, 0.4, 25)], random_state=0)

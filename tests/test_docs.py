@@ -9,7 +9,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-MODULES = ["", ".datasets", ".metrics", ".model_selection", ".crowdkit", ".bounds", ".nn"]
+MODULES = [
+    "",
+    ".datasets",
+    ".metrics",
+    ".model_selection",
+    ".crowdkit",
+    ".io",
+    ".inspection",
+    ".dask",
+    ".bounds",
+    ".nn",
+]
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 

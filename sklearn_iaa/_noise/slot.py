@@ -19,14 +19,17 @@ def fit_noise(noise: Any, votes: Any) -> Any:
                 "noise model. Leave noise=None, or pass the votes."
             )
         return None
-    if noise is None:
-        return NoiseTransitionEstimator().fit(votes)
-    if not isinstance(unfrozen(noise), NoiseModel):
+    return clone(check_noise(noise)).fit(votes, None)
+
+
+def check_noise(noise: Any) -> Any:
+    """Return the noise model, or the default one for None."""
+    if noise is not None and not isinstance(unfrozen(noise), NoiseModel):
         raise TypeError(
             f"Got noise={noise!r}, expected a noise model such as "
             "NoiseTransitionEstimator(). For a matrix, use KnownNoise(T=...)."
         )
-    return clone(noise).fit(votes, None)
+    return NoiseTransitionEstimator() if noise is None else noise
 
 
 def unfrozen(noise: Any) -> Any:

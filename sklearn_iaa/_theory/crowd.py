@@ -15,6 +15,8 @@ from .votes import NO_GOLD, Floats, Ints, Total, Votes, add
 
 # Smaller beliefs are dropped, which keeps the counts sparse when classes are many.
 _LEAST_BELIEF = 0.005
+# Two who always agree may be experts, not copies, so together they outvote a third.
+_MOST_OVERLAP = 0.95
 _CORRELATIONS = np.linspace(0, 2, 41)
 # How far real sets' best correlations lie from the default; it guards against little gold.
 _CORRELATION_SPREAD = 0.25
@@ -121,7 +123,7 @@ def _against_shares(votes: Votes, pairs: Pairs) -> tuple[Floats]:
 def _links(pairs: Pairs, correlation: Floats, gain: float) -> Links:
     kept = correlation > 0
     first, second = (pairs.members[side[kept]] for side in (pairs.first, pairs.second))
-    return Links(first, second, correlation[kept], np.minimum(gain * correlation[kept], 1))
+    return Links(first, second, correlation[kept], np.minimum(gain * correlation[kept], _MOST_OVERLAP))
 
 
 def fit_crowd(
@@ -139,8 +141,9 @@ def fit_crowd(
     crowd = Crowd(None, prior)
     if pairs is not None:
         # A bloc of copies can win every vote, and then only the shares give it away.
+        # Experts stand apart from the shares too, so these correlations get no gain.
         found = dependence.correlations(pairs, total(_against_shares, pairs)[0], None, len(T))
-        crowd = replace(crowd, links=_links(pairs, found, recipe.gain))
+        crowd = replace(crowd, links=_links(pairs, found, 1))
     for step in range(recipe.rounds):
         watched = pairs if step else None
         table, mass, residuals = total(_expect, crowd, watched, recipe.sharpness)

@@ -1,0 +1,214 @@
+"""Aggregate more votes than fit in one machine's memory. It needs the ``dask`` extra."""
+
+import warnings
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+
+from ._annotations import Annotations, layout
+from ._annotations.labels import BLANK, MAX_CLASSES, encode_labels, factorize
+from ._annotations.tables import Table, check_columns, encode_ids
+from ._extras import needs_extra
+from ._label_table import label_table
+from ._noise.slot import check_noise, unfrozen
+from ._parameters import check_choice, preview
+from ._theory.votes import NO_GOLD, Votes, add, collect
+
+with needs_extra("dask", "sklearn_iaa.dask"):
+    import dask
+    import dask.dataframe as dd
+
+__all__ = ["aggregate"]
+
+_FAN_IN = 4
+Block = tuple[Votes, pd.Index]
+
+
+def aggregate(
+    votes: Any,
+    noise: Any = None,
+    *,
+    item: Hashable = "task",
+    annotator: Hashable = "worker",
+    label: Hashable = "label",
+    classes: Any = None,
+    missing_values: Any = None,
+    gold: Any = None,
+    repeats: str = "share",
+) -> tuple[Any, Any]:
+    """Fit a noise model on a Dask DataFrame of votes, and label its items.
+
+    It runs on the current Dask client or scheduler, and gives the in-memory results.
+    The workers keep the coded votes, about 10 bytes each, for as long as the returned
+    table lives. Only sums, and the names of classes and annotators, reach the client.
+
+    Parameters
+    ----------
+    votes : dask.dataframe.DataFrame
+        A row per vote, in any order.
+    noise : noise model, default=None
+        None means ``NoiseTransitionEstimator()``. A ``FrozenEstimator`` is not refitted.
+    item, annotator, label, classes, missing_values
+        As in :meth:`Annotations.from_long`.
+    gold : mapping or pandas.Series, default=None
+        Trusted labels by item.
+    repeats : {"share", "count"}, default="share"
+        As in :meth:`Annotations.from_long`; partitions have no "last".
+
+    Returns
+    -------
+    noise : noise model
+        The fitted copy.
+    labels : dask.dataframe.DataFrame
+        Lazy, with a row per item in no particular order, and the columns ``item``,
+        ``label``, ``confidence``, ``n_votes``, ``tie`` and ``proba_<class>``.
+
+    Examples
+    --------
+    >>> import dask.dataframe as dd
+    >>> from sklearn_iaa.dask import aggregate
+    >>> from sklearn_iaa.datasets import simulate_votes
+    >>> table = simulate_votes([0, 1] * 500, [[0.9, 0.1], [0.1, 0.9]], random_state=0).to_long()
+    >>> noise, labels = aggregate(dd.from_pandas(table, npartitions=3))
+    >>> round(noise.kappa_, 1), labels.compute().shape
+    (0.6, (1000, 7))
+    """
+    check_choice("repeats", repeats, ("share", "count"))
+    if not isinstance(votes, dd.DataFrame):
+        raise TypeError(
+            f"Expected a Dask DataFrame, got {type(votes).__name__}. In memory, use PosteriorLabeler."
+        )
+    check_columns(votes.columns, {"item": item, "annotator": annotator, "label": label})
+    votes = votes[[item, annotator, label]].rename(
+        columns={item: "item", annotator: "annotator", label: "label"}
+    )
+    noise = check_noise(noise)
+    is_frozen, model = isinstance(noise, FrozenEstimator), unfrozen(clone(noise))
+    named = model.classes_ if is_frozen else model.classes
+    trusted = pd.Series(gold, dtype=object).dropna()
+
+    distinct = _fold([dask.delayed(_distinct)(part) for part in votes.to_delayed()], _union)
+    labels, annotators = (
+        distinct[0].append(pd.Index(trusted.unique())).unique(),
+        encode_ids(distinct[1].to_series())[1],
+    )
+    codes, classes = encode_labels(
+        np.arange(len(labels)), labels, classes if named is None else named, missing_values
+    )
+    if not len(classes):
+        raise ValueError("The table holds no votes: every label is blank. Check the columns.")
+    annotators, code_of = annotators.rename(annotator), pd.Series(codes, labels)
+    blocks = _blocks(votes, code_of, annotators, len(classes), trusted.map(code_of), repeats)
+
+    def total(function: Callable[..., Any], /, *args: Any) -> Any:
+        call = dask.delayed((function, args), traverse=False)
+        return _fold([dask.delayed(_apply)(block, call) for block in blocks], add)
+
+    if len(trusted) and (unused := len(trusted) - total(_count_gold)[0]):
+        warnings.warn(
+            f"gold names {unused:,} unknown items. Their labels are not used.", stacklevel=2
+        )
+    for message in [] if is_frozen else model._fit(total, classes, annotators):
+        warnings.warn(message, stacklevel=2)
+    context = (model, annotators, classes)
+    sample = _block(
+        votes._meta.assign(annotator=0, label=0),
+        (len(annotators), len(classes)),
+        trusted[:0],
+        repeats,
+    )
+    shared = dask.delayed(context, traverse=False)
+    parts = [dask.delayed(_label)(block, shared) for block in blocks]
+    return model, dd.from_delayed(parts, meta=_label(sample, context), verify_meta=False)
+
+
+def _fold(parts: list[Any], combine: Callable[[Any, Any], Any]) -> Any:
+    """Combine results on the workers, so that only one reaches the client."""
+    while len(parts) > 1:
+        groups = (parts[start : start + _FAN_IN] for start in range(0, len(parts), _FAN_IN))
+        parts = [dask.delayed(reduce)(combine, group) for group in groups]
+    return parts[0].compute()
+
+
+def _distinct(part: pd.DataFrame) -> tuple[pd.Index, pd.Index]:
+    # One label past the limit is enough for its error.
+    return factorize(part["label"])[1][: 2 * MAX_CLASSES], factorize(part["annotator"])[1]
+
+
+def _union(first: tuple[pd.Index, ...], second: tuple[pd.Index, ...]) -> tuple[pd.Index, ...]:
+    return tuple(
+        a.append(b).unique() if len(a) and len(b) else max(a, b, key=len)
+        for a, b in zip(first, second, strict=True)
+    )
+
+
+def _encode(part: pd.DataFrame, code_of: pd.Series, annotators: pd.Index) -> pd.DataFrame:
+    """Code annotators and labels, which makes the shuffle several times smaller."""
+    label, labels = factorize(part["label"])
+    label = np.append(code_of.reindex(labels).to_numpy(), BLANK).astype(np.int16)[label]
+    who, names = factorize(part["annotator"])
+    who = np.append(annotators.get_indexer(names), BLANK).astype(np.int32)[who]
+    item = part["item"]
+    if (orphans := (label != BLANK) & ((who == BLANK) | item.isna().to_numpy())).any():
+        raise ValueError(
+            f"Some votes have no item or no annotator, such as {preview(part[orphans].to_numpy().tolist(), 1)}. Fill it in, or drop those rows."
+        )
+    if isinstance(item.dtype, pd.CategoricalDtype):
+        item = item.astype(item.cat.categories.dtype)
+    return pd.DataFrame({"item": item.array, "annotator": who, "label": label})
+
+
+def _blocks(
+    votes: Any,
+    code_of: pd.Series,
+    annotators: pd.Index,
+    n_classes: int,
+    gold: pd.Series,
+    repeats: str,
+) -> list[Any]:
+    """Bring each item's votes together, and keep them on the workers."""
+    tables = [dask.delayed(value, traverse=False) for value in (code_of, annotators)]
+    coded = [dask.delayed(_encode)(part, *tables) for part in votes.to_delayed()]
+    meta = _encode(votes._meta, code_of, annotators)
+    by_item = dd.from_delayed(coded, meta=meta, verify_meta=False).shuffle(
+        "item", ignore_index=True
+    )
+    shape, trusted = (len(annotators), n_classes), dask.delayed(gold, traverse=False)
+    return list(
+        dask.persist(
+            *(dask.delayed(_block)(part, shape, trusted, repeats) for part in by_item.to_delayed())
+        )
+    )
+
+
+def _block(part: pd.DataFrame, shape: tuple[int, int], gold: pd.Series, repeats: str) -> Block:
+    item, items = encode_ids(part["item"])
+    layout.refuse_oversize(len(items), shape[1])
+    voted = part["label"].to_numpy() != BLANK
+    who, label = (part[name].to_numpy(np.int32)[voted] for name in ("annotator", "label"))
+    votes = collect(item[voted], who, label, (len(items), *shape), repeats)
+    if len(gold):
+        votes = replace(votes, gold=gold.reindex(items, fill_value=NO_GOLD).to_numpy(np.int32))
+    return votes, items
+
+
+def _apply(block: Block, call: tuple[Callable[..., Any], tuple[Any, ...]]) -> Any:
+    # A copy, so that what it caches does not stay in the worker's memory.
+    return call[0](replace(block[0]), *call[1])
+
+
+def _count_gold(votes: Votes) -> tuple[int]:
+    return (int(np.count_nonzero(votes.gold != NO_GOLD)),)
+
+
+def _label(block: Block, context: tuple[Any, pd.Index, NDArray[Any]]) -> pd.DataFrame:
+    model, annotators, classes = context
+    votes = Annotations._of(Table(replace(block[0]), block[1], annotators, classes, True, {}))
+    return label_table(votes, model.transform(votes))

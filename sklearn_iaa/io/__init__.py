@@ -1,0 +1,5 @@
+"""Votes from spreadsheets and from annotation tools' exports."""
+
+from ._read import read_annotations
+
+__all__ = ["read_annotations"]

@@ -1,0 +1,145 @@
+import os
+import signal
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from typer.testing import CliRunner
+
+from sklearn_iaa import (
+    Annotations,
+    AnnotatorNoiseEstimator,
+    KnownNoise,
+    NoiseTransitionEstimator,
+    PosteriorLabeler,
+    SoftLabelClassifier,
+)
+from sklearn_iaa._theory import crowd
+from sklearn_iaa.cli._commands import app
+from sklearn_iaa.datasets import simulate_votes
+
+from .matrices import uniform
+
+distributed = pytest.importorskip("distributed")
+dd = pytest.importorskip("dask.dataframe")
+aggregate = pytest.importorskip("sklearn_iaa.dask").aggregate
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "processes": True, "scheduler_port": 0}
+    with (
+        distributed.LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def table():
+    """Shuffled simulated votes, with a copying annotator, repeats and blanks."""
+    T = [uniform(3, signal) for signal in np.linspace(0.2, 0.9, 8)]
+    table = simulate_votes(list("abc") * 400, T, votes_per_item=4, random_state=0).to_long()
+    blank = pd.DataFrame({"task": [5000], "worker": 1, "label": None})
+    table = pd.concat([table, table[table["worker"] == 2].assign(worker=99), table[:50], blank])
+    return table.astype({"task": str}).sample(frac=1, random_state=0, ignore_index=True)
+
+
+@pytest.fixture(scope="module")
+def folder(table, tmp_path_factory):
+    path = tmp_path_factory.mktemp("votes")
+    for number in range(6):
+        table[number::6].to_parquet(path / f"{number}.parquet", index=False)
+    return path
+
+
+def assert_as_in_memory(labels, table, noise, **options):
+    votes = Annotations.from_long(table, **options)
+    labeler, labels = PosteriorLabeler(noise).fit(votes), labels.set_index("item").loc[votes.items]
+    assert_allclose(labels.filter(like="proba_"), labeler.transform(votes), atol=1e-7)
+    assert labels["label"].tolist() == labeler.predict(votes).tolist()
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        None,
+        NoiseTransitionEstimator(method="paper"),
+        AnnotatorNoiseEstimator(),
+        KnownNoise(kappa=0.4),
+    ],
+    ids=repr,
+)
+def test_results_equal_those_in_memory(client, table, folder, noise):
+    gold = {"0": "b", "17": "c"}
+    fitted, labels = aggregate(dd.read_parquet(folder), noise, gold=gold)
+    assert isinstance(labels, dd.DataFrame)
+    assert_as_in_memory(labels.compute(), table, noise, gold=gold)
+    again = aggregate(dd.read_parquet(folder), FrozenEstimator(fitted))[1]
+    assert_as_in_memory(again.compute(), table, FrozenEstimator(fitted))
+
+
+def test_a_worker_dies_midway(client, table, folder, monkeypatch):
+    victims, fit_panel = [min(client.run(os.getpid).values())], crowd.fit_panel
+    doomed = victims[0]
+
+    def kill_once(*args):
+        if victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+        return fit_panel(*args)
+
+    monkeypatch.setattr(crowd, "fit_panel", kill_once)
+    labels = aggregate(dd.read_parquet(folder), AnnotatorNoiseEstimator())[1].compute()
+    client.wait_for_workers(2)
+    assert doomed not in client.run(os.getpid).values()
+    assert_as_in_memory(labels, table, AnnotatorNoiseEstimator())
+
+
+def test_more_partitions_than_items_and_categories(client):
+    table = pd.DataFrame(
+        {"task": [7, 7, 3, 3, 3], "worker": list("ababc"), "label": [1, 1, 2, 2, -1]}
+    ).astype("category")
+    with pytest.warns(UserWarning, match="Only 2 items"):
+        labels = aggregate(
+            dd.from_pandas(table, npartitions=5), AnnotatorNoiseEstimator(), missing_values=-1
+        )[1].compute()
+    assert labels.set_index("item")["label"].to_dict() == {7: 1, 3: 2}
+
+
+def test_bad_tables(client, table):
+    with pytest.raises(ValueError, match="Name the item column"):
+        aggregate(dd.from_pandas(table.rename(columns={"task": "id"}), npartitions=2))
+    with pytest.raises(ValueError, match="no item or no annotator"):
+        aggregate(
+            dd.from_pandas(table.assign(task=table["task"].mask(table.index == 3)), npartitions=2)
+        )
+    with pytest.raises(TypeError, match="Dask DataFrame"):
+        aggregate(table)
+
+
+def test_a_grid_search_on_joblibs_dask_backend(client, animals):
+    X, _, votes = animals
+    grid = {"noise": [None, AnnotatorNoiseEstimator()], "estimator__C": [0.01, 1]}
+    search = GridSearchCV(
+        SoftLabelClassifier(LogisticRegression()), grid, cv=2, error_score="raise"
+    )
+    expected = search.fit(X, votes).cv_results_["mean_test_score"]
+    with joblib.parallel_config(backend="dask"), distributed.get_task_stream(client) as tasks:
+        assert_allclose(
+            search.set_params(n_jobs=2).fit(X, votes).cv_results_["mean_test_score"], expected
+        )
+    assert tasks.data
+
+
+def test_the_command_takes_a_parquet_folder(client, table, folder, tmp_path):
+    out = tmp_path / "labels.parquet"
+    result = CliRunner().invoke(
+        app, ["aggregate", str(folder), "-o", str(out), "--scheduler", client.scheduler.address]
+    )
+    assert result.exit_code == 0, result.stderr
+    assert_as_in_memory(pd.read_parquet(out), table, AnnotatorNoiseEstimator())

@@ -1,0 +1,239 @@
+"""Tables as people save them."""
+
+import bz2
+import csv
+import gzip
+import json
+import lzma
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sklearn_iaa.io import _files, read_annotations
+
+LONG = "task,worker,label\n007,a,café\n007,b,café\n010,a,dog\n010,c,café\n002,b,dog\n002,c,dog\n"
+WIDE = "id,a,b,c\n007,café,café,\n010,dog,,café\n002,,dog,dog\n"
+CLEAN = [tuple(line.split(",")) for line in LONG.split()[1:]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="votes.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_annotations(tmp_path / name, **options)
+
+    return read
+
+
+def rows(votes):
+    return list(votes.to_long().itertuples(index=False, name=None))
+
+
+SAVED = {
+    "plain": lambda text: text,
+    "semicolons": lambda text: text.replace(",", ";"),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "hint": lambda text: "sep=;\n" + text.replace(",", ";"),
+    "title": lambda text: "Pilot, second round\n\n" + text,
+    "empty rows": lambda text: text.replace("\n", "\n,,\n\n"),
+    "footer": lambda text: text + "\nExported on Monday\n",
+    "units": lambda text: text.replace("\n", "\n-,(name),-\n", 1),
+    "header again": lambda text: text.replace("002", text.split()[0] + "\n002", 1),
+    "spaces": lambda text: text.replace(",", " , "),
+    "case": lambda text: text.replace("dog", "Dog", 1),
+    "trailing commas": lambda text: text.replace("\n", ",,\r\n"),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "windows": lambda text: text.encode("cp1252"),
+    "utf-16": lambda text: text.encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("text", [LONG, WIDE], ids=["long", "wide"])
+@pytest.mark.parametrize("saved", SAVED)
+def test_a_saved_file_gives_the_clean_result(read, text, saved):
+    assert rows(read(SAVED[saved](text))) == CLEAN
+
+
+@pytest.mark.parametrize("text", [LONG, WIDE], ids=["long", "wide"])
+def test_every_format(tmp_path, read, text):
+    table = pd.DataFrame(list(csv.DictReader(text.split()))).replace("", None)
+    table.to_excel(tmp_path / "a.xlsx", index=False, startrow=2, startcol=1)
+    table.to_parquet(tmp_path / "a.parquet")
+    table.set_index(table.columns[0]).to_parquet(tmp_path / "b.parquet")
+    table.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    table.to_csv(tmp_path / "index.csv")
+    for orient in "records", "split", "columns", "index", "table":
+        table.to_json(tmp_path / f"{orient}.json", orient=orient)
+    for suffix, module in ("gz", gzip), ("bz2", bz2), ("xz", lzma):
+        (tmp_path / f"a.csv.{suffix}").write_bytes(module.compress(text.encode()))
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("export/votes.csv", text)
+        archive.writestr("__MACOSX/export/._votes.csv", "\0")
+    for path in tmp_path.iterdir():
+        assert rows(read_annotations(path)) == CLEAN, path.name
+
+
+def test_nested_json(read):
+    by_item = {}
+    for item, who, label in CLEAN:
+        by_item.setdefault(item, {})[who] = label
+    as_objects = [{"id": item, "votes": votes} for item, votes in by_item.items()]
+    as_lists = [
+        {"id": item, "votes": [{"id": 1, "user": k, "label": v} for k, v in votes.items()]}
+        for item, votes in by_item.items()
+    ]
+    for document in by_item, as_objects, {"data": as_lists}:
+        assert rows(read(json.dumps(document), "votes.json")) == CLEAN
+
+
+def test_numbers_are_integers_however_they_are_written(read):
+    votes = read("id;a;b\n1.0;1;1.0\n2.0;2,0;NA\n3.0;+2;2.0E+00\n", missing_values="NA")
+    assert rows(votes) == [
+        ("1", "a", 1),
+        ("1", "b", 1),
+        ("2", "a", 2),
+        ("3", "a", 2),
+        ("3", "b", 2),
+    ]
+    assert read("id,a,b\n1.0,01,1\n1.10,1,01\n").items.tolist() == ["1.0", "1.10"]
+    assert read("a,b\nTRUE,true\nFalse,true\n").classes.tolist() == [False, True]
+
+
+def test_every_row_is_accounted_for(read):
+    summary = read("Title\n" + LONG + "\n007,a,Dog \n009,a,\n").summary
+    assert {key: summary[key] for key in ("votes", "blanks", "repeats", "items")} == {
+        "votes": 7,
+        "blanks": 1,
+        "repeats": 1,
+        "items": 4,
+    }
+    assert summary["skipped"] == {"title rows": 1, "empty rows": 1}
+    assert summary["merged"] == {"Dog": "dog"}
+    assert len(read(LONG + "007,c,Dog\n", merge_spellings=False).classes) == 3
+
+
+def test_none_and_na_are_said_and_can_be_chosen(read):
+    text = LONG.replace("café", "None").replace("002,c,dog", "002,c,NA")
+    with pytest.warns(UserWarning, match="was read as a class"):
+        assert read(text).summary["marks"] == {"NA": "a class", "None": "a class"}
+    assert read(text, missing_values="NA").classes.tolist() == ["None", "dog"]
+    from_r = '"","a","b"\n"1","x",NA\n"2","y","y"\n"3","x","x"\n'
+    with pytest.warns(UserWarning, match="'NA' was read as no vote"):
+        assert read(from_r).classes.tolist() == ["x", "y"]
+    assert read(from_r, missing_values=[]).classes.tolist() == ["NA", "x", "y"]
+
+
+def test_other_columns_and_gold(read, tmp_path):
+    lines = [
+        f"t{i},words {i},{'xy'[i % 2]},{'xy'[i % 2]},{'y' * (i == 0)},2024-01-{i + 1}"
+        for i in range(9)
+    ]
+    votes = read("\n".join(["ticket,body,a,b,Gold label,seen", *lines]))
+    assert (list(votes.annotators), votes.summary["ignored_columns"]) == (
+        ["a", "b"],
+        ["body", "seen"],
+    )
+    assert votes.gold.dropna().to_dict() == {"t0": "y"}
+    (tmp_path / "gold.csv").write_text("id,label\n010,DOG\n")
+    for gold in tmp_path / "gold.csv", {"010": "dog"}:
+        assert read(LONG, gold=gold).gold.tolist() == [None, "dog", None]
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "options"),
+    [
+        (
+            LONG.replace("task,worker,label", "x,y,z"),
+            "item=",
+            {"item": "x", "annotator": "y", "label": "z"},
+        ),
+        ("x,x,y\ny,y,y\n", "header_row=0", {"header_row": 0}),
+        ("x,y\ny,y\nx,x\n", "header_row=0", {"header_row": 0}),
+        ("id,a,b\n1,0,-1\n2,1,1\n3,0,0\n", "missing_values=", {"missing_values": -1}),
+        ("task,worker,label,answer\n1,a,x,y\n1,b,x,y\n", "label=", {"label": "answer"}),
+        ("task,worker,question,label\n1,a,p,x\n1,a,q,y\n1,b,p,x\n", "question=", {"question": "p"}),
+        ("a,b,batch\n" + "x,x,one\ny,y,one\n" * 3, "annotators=", {"annotators": ["a", "b"]}),
+        (LONG + "3,a,dog;café\n", "multi-label", {"classes": ["dog", "café", "dog;café"]}),
+    ],
+)
+def test_an_ambiguous_file_names_the_option_that_settles_it(read, text, message, options):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+    assert read(text, **options).summary["votes"] >= 2
+
+
+def test_several_sheets(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        for name in "one", "two":
+            pd.DataFrame({"a": [name] * 2, "b": name}).to_excel(book, sheet_name=name, index=False)
+    with pytest.raises(ValueError, match="sheet="):
+        read_annotations(tmp_path / "a.xlsx")
+    assert read_annotations(tmp_path / "a.xlsx", sheet="two").classes.tolist() == ["two"]
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("", "a.csv", "empty"),
+        (LONG.replace("dog", '"dog', 1), "a.csv", "quotation mark in row 4"),
+        (LONG + ",a,dog\n", "a.csv", r"rows \[8\] have no item"),
+        (LONG.replace("007", "1.23457E+11"), "a.csv", "rounded"),
+        (WIDE + "007,dog,dog,dog\n", "a.csv", "several rows"),
+        (
+            "task,worker,label\n" + "".join(f"{i // 2},{i % 2},0.{i}1\n" for i in range(60)),
+            "a.csv",
+            "continuous",
+        ),
+        ('{"a": 1, "a": 2}', "a.json", "two values"),
+        ('[{"task": 1,', "a.json", "not valid JSON"),
+        ("[" * 101 + "]" * 101, "a.json", "100 levels"),
+        (gzip.compress(LONG.encode())[:40], "a.csv.gz", "damaged"),
+        (LONG, "a.xlsx", "damaged"),
+        (LONG, "a.parquet", "damaged"),
+        (LONG, "a.xls", "format="),
+        (np.random.RandomState(0).bytes(999), "a.csv", "not text"),
+    ],
+    ids=lambda value: str(value)[:15],
+)
+def test_a_bad_file(read, content, name, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, name)
+
+
+def test_limits_of_size(read, tmp_path, monkeypatch):
+    big = (LONG * 100).encode()
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.csv", big)
+    monkeypatch.setattr(_files, "MAX_BYTES", 1000)
+    monkeypatch.setattr(_files, "MAX_CELLS", 10)
+    packed = (tmp_path / "a.zip").read_bytes()
+    for content, name in (
+        (big, "a.csv"),
+        (gzip.compress(big), "a.csv.gz"),
+        (packed, "a.zip"),
+        (packed, "a.xlsx"),
+        (LONG, "a.csv"),
+    ):
+        with pytest.raises(ValueError, match="the limit"):
+            read(content, name)
+
+
+WORDS = st.text("abé漢 ,;\"'\n=<", min_size=1, max_size=5).map("x{}x".format)
+
+
+@given(st.lists(WORDS, min_size=2, max_size=6, unique=True), st.sampled_from(",;\t|"))
+def test_any_text_survives_a_round_trip(tmp_path_factory, words, delimiter):
+    written = [
+        (item, who, words[(i + j) % 2])
+        for i, item in enumerate(words)
+        for j, who in enumerate("ab")
+    ]
+    path = tmp_path_factory.mktemp("text") / "votes.csv"
+    pd.DataFrame(written, columns=["item", "rater", "vote"]).to_csv(
+        path, sep=delimiter, index=False
+    )
+    assert rows(read_annotations(path, merge_spellings=False)) == written
