@@ -38,12 +38,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--millions", type=int, default=100)
     n_files, results = parser.parse_args().millions, {}
-    options = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "2GB", "silence_logs": logging.ERROR}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "memory_limit": "2GB",
+        "silence_logs": logging.ERROR,
+    }
     with TemporaryDirectory() as scratch:
         (source := Path(scratch, "votes")).mkdir()
         write_votes(source, n_files)
         for noise in NoiseTransitionEstimator(), AnnotatorNoiseEstimator():
-            with LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster, Client(cluster) as client:
+            with (
+                LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster,
+                Client(cluster) as client,
+            ):
                 start, workers = time.perf_counter(), set(client.nthreads())
                 labels = aggregate(dd.read_parquet(source), noise)[1]
                 fitted = time.perf_counter()
@@ -51,7 +59,12 @@ def main() -> None:
                 results[type(noise).__name__] = {
                     "seconds to fit": fitted - start,
                     "seconds to write the labels": time.perf_counter() - fitted,
-                    "votes in the output, millions": dd.read_parquet(Path(scratch, "labels"))["n_votes"].sum().compute() / 1e6,
+                    "votes in the output, millions": dd.read_parquet(Path(scratch, "labels"))[
+                        "n_votes"
+                    ]
+                    .sum()
+                    .compute()
+                    / 1e6,
                     "a worker's peak MB": max(client.run(peak_megabytes).values()),
                     "the client's peak MB": peak_megabytes(),
                     "workers lost": len(workers - set(client.nthreads())),

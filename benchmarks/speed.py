@@ -23,7 +23,9 @@ def simulate(n_items: int, n_annotators: int, n_classes: int, seed: int = 0) -> 
     task = rng.permutation(n) // VOTES_PER_ITEM
     worker = rng.integers(n_annotators, size=n)
     is_wrong = rng.random(n) > np.linspace(0.3, 0.95, n_annotators)[worker]
-    label = (rng.integers(n_classes, size=n_items)[task] + is_wrong * rng.integers(1, n_classes, n)) % n_classes
+    label = (
+        rng.integers(n_classes, size=n_items)[task] + is_wrong * rng.integers(1, n_classes, n)
+    ) % n_classes
     return pd.DataFrame({"task": task + seed * n_items, "worker": worker, "label": label})
 
 
@@ -56,7 +58,9 @@ def megabytes(function: Callable, table: pd.DataFrame) -> float:
 
 def versus() -> None:
     integers = simulate(200_000, 1000, 10)
-    strings = pd.DataFrame({name: name + "-" + column.astype(str) for name, column in integers.items()})
+    strings = pd.DataFrame(
+        {name: name + "-" + column.astype(str) for name, column in integers.items()}
+    )
     for title, table in ("integers", integers), ("strings", strings):
         theirs = peer.DawidSkene()
         slow = seconds(theirs.fit_predict, table, 1)
@@ -70,9 +74,16 @@ def versus() -> None:
             "per annotator, against DawidSkene": (seconds(per_annotator, table), slow),
         }
         if table is integers:
-            rows["the same, peak MB"] = (megabytes(per_annotator, table), megabytes(peer.DawidSkene(2).fit_predict, table))
+            rows["the same, peak MB"] = (
+                megabytes(per_annotator, table),
+                megabytes(peer.DawidSkene(2).fit_predict, table),
+            )
         result = pd.DataFrame(rows, ["ours", "crowd-kit"]).T
-        show(f"One million votes, {title}: seconds", result.assign(ratio=result["crowd-kit"] / result["ours"]), 2)
+        show(
+            f"One million votes, {title}: seconds",
+            result.assign(ratio=result["crowd-kit"] / result["ours"]),
+            2,
+        )
 
 
 def scaling() -> None:
@@ -105,12 +116,30 @@ def epochs() -> None:
     votes = Annotations.from_long(simulate(20_000, 100, 10))
     X, results = np.random.default_rng(0).normal(size=(20_000, 128)).astype(np.float32), {}
     for width in 32, 256, 2048:
-        module = torch.nn.Sequential(torch.nn.Linear(128, width), torch.nn.ReLU(), torch.nn.Linear(width, 10))
-        common = {"optimizer": torch.optim.Adam, "lr": 0.001, "batch_size": 128, "max_epochs": 6, "device": "cpu"}
-        plain = NeuralNetClassifier(module, criterion=torch.nn.CrossEntropyLoss, train_split=None, iterator_train__shuffle=True, verbose=0, **common)
+        module = torch.nn.Sequential(
+            torch.nn.Linear(128, width), torch.nn.ReLU(), torch.nn.Linear(width, 10)
+        )
+        common = {
+            "optimizer": torch.optim.Adam,
+            "lr": 0.001,
+            "batch_size": 128,
+            "max_epochs": 6,
+            "device": "cpu",
+        }
+        plain = NeuralNetClassifier(
+            module,
+            criterion=torch.nn.CrossEntropyLoss,
+            train_split=None,
+            iterator_train__shuffle=True,
+            verbose=0,
+            **common,
+        )
         theirs = min(plain.fit(X, np.asarray(votes)).history[:, "dur"])
         results[f"{width} hidden units"] = {"skorch, ms": 1000 * theirs} | {
-            f"{loss} / skorch": min(NoisyNetClassifier(module, loss=loss, **common).fit(X, votes).history_[:, "dur"]) / theirs
+            f"{loss} / skorch": min(
+                NoisyNetClassifier(module, loss=loss, **common).fit(X, votes).history_[:, "dur"]
+            )
+            / theirs
             for loss in ("likelihood", "backward", "forward")
         }
     show("An epoch on 20,000 x 128 features", pd.DataFrame(results).T, 2)

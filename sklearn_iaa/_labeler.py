@@ -120,7 +120,7 @@ class PosteriorLabeler(Versioned, TransformerMixin, BaseEstimator):
         -------
         ndarray of shape (n_items,)
         """
-        best = self.predict_proba(X).argmax(axis=1)
+        best = self._evidence(X)._most_probable()
         return self.classes_[best]
 
     def fit_predict(self, X: Any, y: Any = None) -> NDArray[Any]:

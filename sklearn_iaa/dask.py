@@ -83,7 +83,8 @@ def aggregate(
     check_choice("repeats", repeats, ("share", "count"))
     if not isinstance(votes, dd.DataFrame):
         raise TypeError(
-            f"Expected a Dask DataFrame, got {type(votes).__name__}. In memory, use PosteriorLabeler."
+            f"Expected a Dask DataFrame, got {type(votes).__name__}. "
+            "In memory, use PosteriorLabeler."
         )
     check_columns(votes.columns, {"item": item, "annotator": annotator, "label": label})
     votes = votes[[item, annotator, label]].rename(
@@ -158,7 +159,8 @@ def _encode(part: pd.DataFrame, code_of: pd.Series, annotators: pd.Index) -> pd.
     item = part["item"]
     if (orphans := (label != BLANK) & ((who == BLANK) | item.isna().to_numpy())).any():
         raise ValueError(
-            f"Some votes have no item or no annotator, such as {preview(part[orphans].to_numpy().tolist(), 1)}. Fill it in, or drop those rows."
+            "Some votes have no item or no annotator, such as "
+            f"{preview(part[orphans].to_numpy().tolist(), 1)}. Fill it in, or drop those rows."
         )
     if isinstance(item.dtype, pd.CategoricalDtype):
         item = item.astype(item.cat.categories.dtype)

@@ -201,7 +201,10 @@ def test_the_report_opens_in_chromium(awkward, tmp_path):
         address.startswith(("data:", "#")) for address in re.findall(r'(?:src|href)="([^"]*)', page)
     )
     # Without the page's own policy, so that escaping alone has to stop the script.
-    probe = "<script>onload = () => document.body.dataset.drawn = [...document.images].filter(i => i.naturalWidth).length</script>"
+    probe = (
+        "<script>onload = () => document.body.dataset.drawn = "
+        "[...document.images].filter(i => i.naturalWidth).length</script>"
+    )
     Path("probe.html").write_text(re.sub(r"<meta http-equiv[^>]*>", probe, page))
     flags = [
         "--headless",

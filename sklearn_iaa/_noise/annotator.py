@@ -194,7 +194,7 @@ class AnnotatorNoiseEstimator(NoiseModel):
         """Each annotator's accuracy, corrected for favouring common classes."""
         right, lucky = (chance[:-1] for chance in self._panel().accuracy(self.prior_))
         even = 1 / len(self.classes_)
-        informed = (right - lucky) / max(1 - self.prior_ @ self.prior_, 1e-12)
+        informed = (right - lucky) / max(1 - float(self.prior_ @ self.prior_), 1e-12)
         skills = np.clip(even + (1 - even) * informed, 0, 1)
         return pd.Series(skills, index=self.annotators_, name="skill")
 

@@ -1,5 +1,6 @@
 """What a noise model says about each item."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from .._annotations.labels import check_classes
 from .._annotations.state import index_from_state, index_to_state
 from .._parameters import check_prior
 from .._storage import stamp, unstamp
-from .._theory.posterior import pin, posterior, softmax
+from .._theory.posterior import most_probable, pin, posterior, softmax
 from .._theory.votes import NO_GOLD, Floats, Ints
 
 
@@ -125,15 +126,24 @@ class Evidence:
         """``(n_items, n_classes)``."""
         return self._raw.shape
 
-    def _posterior(self) -> Floats:
-        proba = np.empty(self.shape)
-        log_prior = np.log(self._prior)
-        step = max(2**16 // self.shape[1], 1)
+    def _log_joints(self) -> Iterator[tuple[slice, Floats]]:
+        """Yield the table in pieces that fit in the processor's cache."""
+        step, log_prior = max(2**16 // self.shape[1], 1), np.log(self._prior)
         for start in range(0, len(self), step):
             rows = slice(start, start + step)
-            np.add(self._raw[rows], log_prior, out=proba[rows])
-            posterior(pin(proba[rows], self._gold[rows]), self._temperature[rows])
+            yield rows, pin(self._raw[rows] + log_prior, self._gold[rows])
+
+    def _posterior(self) -> Floats:
+        proba = np.empty(self.shape)
+        for rows, log_joint in self._log_joints():
+            proba[rows] = posterior(log_joint, self._temperature[rows])
         return proba
+
+    def _most_probable(self) -> Ints:
+        best = np.empty(len(self), dtype=np.intp)
+        for rows, log_joint in self._log_joints():
+            best[rows] = most_probable(log_joint)
+        return best
 
     def _score(self) -> float:
         return float(softmax(self._raw + np.log(self._prior)).mean())

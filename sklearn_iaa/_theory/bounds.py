@@ -25,7 +25,7 @@ def root_radius(least: float, prior: Floats, n: float, delta: float, *, commutin
 
 def signal_interval(kappa: float, prior: Floats, n: float, delta: float) -> tuple[float, float]:
     """Bound the least eigenvalue of uniform noise, from a kappa measured on n items."""
-    s = prior @ prior
+    s = float(prior @ prior)
     observed = sqrt(log(6 / delta) / (2 * n))
     shares = (1 + sqrt(log(3 / delta))) / sqrt(n)
     chance = 2 * shares * sqrt(max(s - 1 / len(prior), 0)) + shares**2

@@ -64,7 +64,9 @@ class Crowd:
 
 def effective_votes(votes: Votes, weight: Floats | None) -> Floats:
     """Return how many separate votes each item's are worth."""
-    return votes.size if weight is None else np.bincount(votes.item, weight, votes.n_items)
+    if weight is None:
+        return votes.size
+    return np.bincount(votes.item, weight, votes.n_items).astype(float, copy=False)
 
 
 def temperature(size: Floats, correlation: float) -> Floats:
@@ -123,7 +125,9 @@ def _against_shares(votes: Votes, pairs: Pairs) -> tuple[Floats]:
 def _links(pairs: Pairs, correlation: Floats, gain: float) -> Links:
     kept = correlation > 0
     first, second = (pairs.members[side[kept]] for side in (pairs.first, pairs.second))
-    return Links(first, second, correlation[kept], np.minimum(gain * correlation[kept], _MOST_OVERLAP))
+    return Links(
+        first, second, correlation[kept], np.minimum(gain * correlation[kept], _MOST_OVERLAP)
+    )
 
 
 def fit_crowd(

@@ -94,7 +94,7 @@ def residual_sums(votes: Votes, belief: Floats, pairs: Pairs) -> Floats:
 
 def _habits(counts: Counts, members: Ints, n_classes: int) -> Floats:
     """Return the products of the members' mean residuals, class by class."""
-    who, truth, label, value = (field[np.isin(counts.annotator, members)] for field in counts)
+    who, truth, label, value = counts.take(np.isin(counts.annotator, members))
     who, wrong = np.searchsorted(members, who), truth != label
     totals = Counts(who, truth, label, value).totals(len(members), n_classes)
     mean = (value / np.sqrt(totals[who, truth] * totals.sum(axis=1)[who]))[wrong]
@@ -127,8 +127,6 @@ def vote_weights(votes: Votes, first: Ints, second: Ints, overlap: Floats) -> Fl
     table[a, b] = table[b, a] = overlap
     weights = [np.zeros(0)]
     for _, chunk in votes.chunks(_BLOCK_CELLS // width * votes.n_classes):
-        place = _position(chunk, members)
-        weights.append(
-            chunk.weights / (1 + (chunk.matrix(place, width) @ table)[chunk.item, place])
-        )
+        seat = _position(chunk, members)
+        weights.append(chunk.weights / (1 + (chunk.matrix(seat, width) @ table)[chunk.item, seat]))
     return np.concatenate(weights)

@@ -42,7 +42,14 @@ class Counts(NamedTuple):
 
     def right(self, n_annotators: int) -> Floats:
         """Return each annotator's votes for the true class."""
-        return np.bincount(self.annotator, self.value * (self.truth == self.label), n_annotators)
+        right = self.value * (self.truth == self.label)
+        return np.bincount(self.annotator, right, n_annotators).astype(float, copy=False)
+
+    def take(self, cells: Any) -> "Counts":
+        """Return the cells that a slice or a mask selects."""
+        return Counts(
+            self.annotator[cells], self.truth[cells], self.label[cells], self.value[cells]
+        )
 
 
 def is_dense(votes: Votes) -> bool:
@@ -93,7 +100,7 @@ class Panel:
     def matrix(self, annotator: int) -> Floats:
         """Return one annotator's P(vote j | truth i)."""
         cells = slice(*np.searchsorted(self.counts.annotator, [annotator, annotator + 1]))
-        _, truth, label, value = (field[cells] for field in self.counts)
+        _, truth, label, value = self.counts.take(cells)
         matrix = normalize(self.T * np.exp(self.skill[annotator] * np.eye(len(self.T))))
         matrix[truth, label] += value / self.strength
         return normalize(matrix)

@@ -111,7 +111,5 @@ def by_simulation(policy: str, T: Floats, prior: Floats, H: int) -> Floats:
     """Average the policy over seeded draws."""
     rng = np.random.default_rng(0)
     draws = int(np.clip(_SIMULATED_CELLS / len(T) ** 2, 200, 200_000))
-    rows = [
-        winners(rng.multinomial(H, row, draws) * 1.0, policy, T, prior).mean(axis=0) for row in T
-    ]
-    return np.array(rows)
+    counts = (rng.multinomial(H, row, draws).astype(float) for row in T)
+    return np.array([winners(drawn, policy, T, prior).mean(axis=0) for drawn in counts])

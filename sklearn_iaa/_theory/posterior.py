@@ -54,6 +54,18 @@ def posterior(log_joint: Floats, temperature: Floats) -> Floats:
     return log_joint
 
 
+def most_probable(log_joint: Floats) -> Ints:
+    """Return the first of each row's best classes, without the cost of exponentials."""
+    return (log_joint - row_max(log_joint)[:, None] > -_TIE).argmax(axis=1)
+
+
+def log_total(scores: Floats) -> Floats:
+    """Return the logarithm of each row's summed exponentials; ``scores`` is used up."""
+    top = row_max(scores)
+    scores -= top[:, None]
+    return top + np.log(np.exp(scores, out=scores) @ np.ones(scores.shape[1]))
+
+
 def likelihood_gain(
     votes: Votes, first: tuple[Floats, Floats], second: tuple[Floats, Floats]
 ) -> tuple[float, float, int]:
@@ -65,7 +77,7 @@ def likelihood_gain(
     total = squares = 0.0
     for _, chunk in votes.chunks():
         counts = chunk.counts()
-        before, after = (softmax(counts @ log_T + log_nu) for log_T, log_nu in tables)
+        before, after = (log_total(counts @ log_T + log_nu) for log_T, log_nu in tables)
         gain = after - before
         total, squares = total + gain.sum(), squares + float(gain @ gain)
     return total, squares, int(np.count_nonzero(votes.size))

@@ -72,7 +72,7 @@ def _strength_evidence(T: Floats, skill: Floats, counts: Counts, totals: Floats)
     """Return the Dirichlet-multinomial log-likelihood of each strength."""
     row = counts.annotator.astype(np.int64) * len(T) + counts.truth
     sampled = row * 2654435761 % 2**32 < 2**32 * _SAMPLE / max(len(row), 1)
-    who, truth, label, value = (field[sampled] for field in counts)
+    who, truth, label, value = counts.take(sampled)
     sizes = totals.ravel()[np.unique(row[sampled])]
     strength = _STRENGTHS[:, None]
     pseudo = strength * tilted(T, skill[who], truth, label)

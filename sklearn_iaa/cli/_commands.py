@@ -64,7 +64,8 @@ def aggregate(
             "--output",
             "-o",
             metavar="OUT",
-            help="A .csv, .tsv, .xlsx, .parquet, .json or .jsonl file; by default CSV on standard output.",
+            help="A .csv, .tsv, .xlsx, .parquet, .json or .jsonl file; "
+            "by default CSV on standard output.",
         ),
     ] = None,
     escape: Annotated[
@@ -101,7 +102,8 @@ def aggregate(
         say_all = [
             *lines,
             f"The classes are {preview(noise.classes_, 10)}, and kappa is {kappa}.",
-            f"Labelled {count(tally['items'], 'item')}: {tally['unsure']:,} below 80% confidence, {tally['ties']:,} tied.",
+            f"Labelled {count(tally['items'], 'item')}: {tally['unsure']:,} below 80% "
+            f"confidence, {tally['ties']:,} tied.",
         ]
         for line in say_all:
             say(line)

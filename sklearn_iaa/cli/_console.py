@@ -52,9 +52,8 @@ def plainly() -> Iterator[list[warnings.WarningMessage]]:
             )
             raise typer.Exit(1) from None
         except (ValueError, TypeError, ImportError, MemoryError) as error:
-            say(
-                f"Error: {in_flags(error) or 'Out of memory. Aggregate the votes as a Parquet folder.'}"
-            )
+            cause = in_flags(error) or "Out of memory. Aggregate the votes as a Parquet folder."
+            say(f"Error: {cause}")
             raise typer.Exit(1) from None
     for message in cautions(caught):
         say(f"Warning: {message}")
@@ -100,7 +99,8 @@ def account(summary: dict[str, Any]) -> list[str]:
             )
     if merged := summary["merged"]:
         lines.append(
-            f"Merged the spellings {preview(list(merged), 8)} into {preview(list(merged.values()), 8)}."
+            f"Merged the spellings {preview(list(merged), 8)} into "
+            f"{preview(list(merged.values()), 8)}."
         )
     if ignored := summary.get("ignored_columns"):
         lines.append(f"Ignored the columns {preview(ignored, 12)}.")

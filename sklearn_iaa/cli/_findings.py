@@ -84,28 +84,30 @@ def failed_assumptions(votes: Annotations, noise: Any, measures: pd.DataFrame) -
     common = preview([noise.classes_[prior.argmax()]])[1:-1]
     if raw >= 0.8 and alpha < raw - 0.3:
         found.append(
-            f"Raw agreement is {raw:.1%}, yet alpha is only {round(alpha, 2) + 0:.2f}. They differ because nearly "
+            f"Raw agreement is {raw:.1%}, yet alpha is only {round(alpha, 2) + 0:.2f}. "
+            "They differ because nearly "
             f"every vote is {common}, so annotators would agree almost as often by chance. Alpha "
             "asks whether they agree on the rare classes; add items of those."
         )
     if len(prior) > 1 and (prior.max() > 0.8 or prior.max() > 20 * prior.min()):
         found.append(
-            f"The classes are skewed: {common} holds {prior.max():.0%} of the items, and the rarest "
-            f"{prior.min():.1%}. The noise on rare classes is the least certain, and doubtful items "
-            "lean to the common one. A few gold labels on rare classes would help."
+            f"The classes are skewed: {common} holds {prior.max():.0%} of the items, and the "
+            f"rarest {prior.min():.1%}. The noise on rare classes is the least certain, and "
+            "doubtful items lean to the common one. A few gold labels on rare classes would help."
         )
     if (alone := np.mean(size < 2)) > 0.25:
         found.append(
-            f"Overlap is thin: {alone:.0%} of the items have one vote or none. Their labels rest on "
-            "what the other items show about the annotators."
+            f"Overlap is thin: {alone:.0%} of the items have one vote or none. Their labels rest "
+            "on what the other items show about the annotators."
         )
     pairs = getattr(noise, "correlated_pairs_", None)
     if pairs is not None and len(strong := pairs[pairs["correlation"] >= _STRONG_CORRELATION]):
         names = ", ".join(
             " and ".join(preview([who])[1:-1] for who in pair) for pair in strong.to_numpy()[:3, :2]
         )
+        more = f", and {len(strong) - 3:,} more pairs" if len(strong) > 3 else ""
         found.append(
-            f"Some annotators err together: {names}{f', and {len(strong) - 3:,} more pairs' if len(strong) > 3 else ''}. "
+            f"Some annotators err together: {names}{more}. "
             "They may copy each other, or share a model or a misreading. Their votes count for "
             "less, but a mistake that most annotators share still passes for the truth."
         )

@@ -32,7 +32,8 @@ def _arguments(source: Source, table: Any) -> dict[str, Any]:
         given[role] = _names.choose(table.columns, role, given.get(role))
         if given[role] is None:
             raise ValueError(
-                f"None of {preview(list(table.columns), 12)} is known to hold the {role}. Name it with {role}=."
+                f"None of {preview(list(table.columns), 12)} is known to hold the {role}. "
+                f"Name it with {role}=."
             )
     item, label = (table.dtypes[given[role]] for role in ("item", "label"))
     given |= {

@@ -27,7 +27,8 @@ def check_target(target: Path, *inputs: Path) -> None:
         is_same = target.exists() and source.exists() and target.samefile(source)
         if is_same or source.resolve() in target.resolve().parents:
             raise ValueError(
-                f"The output {target} would overwrite the input {source}. Choose another name with -o."
+                f"The output {target} would overwrite the input {source}. "
+                "Choose another name with -o."
             )
     if not target.resolve().parent.is_dir() or (target.exists() and not target.is_file()):
         raise ValueError(f"Cannot write {target}: name a file in a folder that exists.")

@@ -72,7 +72,8 @@ class NoiseMatrixDisplay:
         noise = noise_of(estimator)
         if annotator is not None and annotator not in getattr(noise, "annotator_T_", {}):
             raise ValueError(
-                f"The model has no matrix for {annotator!r}. Name one of an AnnotatorNoiseEstimator's annotators_."
+                f"The model has no matrix for {annotator!r}. "
+                "Name one of an AnnotatorNoiseEstimator's annotators_."
             )
         T = noise.T_ if annotator is None else noise.annotator_T_[annotator]
         return cls(T, noise.classes_).plot(ax)
@@ -142,7 +143,8 @@ class AnnotatorSkillDisplay:
         noise = noise_of(estimator)
         if not len(getattr(noise, "skills_", ())):
             raise ValueError(
-                "The model has no skills. Fit AnnotatorNoiseEstimator on votes that name their annotators."
+                "The model has no skills. "
+                "Fit AnnotatorNoiseEstimator on votes that name their annotators."
             )
         return cls(noise.skills_, chance=1 / len(noise.classes_)).plot(ax)
 

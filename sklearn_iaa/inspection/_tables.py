@@ -26,7 +26,8 @@ def noise_of(estimator: Any) -> Any:
             check_is_fitted(noise)
             return noise
     raise ValueError(
-        f"Expected a fitted noise model, or a fitted estimator with a noise_, got {estimator!r}. Fit it on votes first."
+        f"Expected a fitted noise model, or a fitted estimator with a noise_, got {estimator!r}. "
+        "Fit it on votes first."
     )
 
 

@@ -37,11 +37,13 @@ def _one_question(table: pd.DataFrame, wanted: str | None, notes: dict[str, Any]
     questions = [name for name in table["question"].unique() if name]
     if wanted is None and len(questions) > 1:
         raise ValueError(
-            f"The file holds several questions: {preview(questions, 20)}. Choose one with question=."
+            f"The file holds several questions: {preview(questions, 20)}. "
+            "Choose one with question=."
         )
     if wanted is not None and wanted not in questions:
         raise ValueError(
-            f"The file has no question {wanted!r}, but {preview(questions, 20)}. Change or drop question=."
+            f"The file has no question {wanted!r}, but {preview(questions, 20)}. "
+            "Change or drop question=."
         )
     if questions:
         notes["question"] = wanted or questions[0]
@@ -56,7 +58,10 @@ def _given_gold(gold: pd.Series | None, items: pd.Index) -> pd.Series:
     given = pd.Series(as_text(gold), as_ids(gold.index.to_series()), dtype=object)
     given = given[given != ""]
     if len(unknown := given.index[~given.index.isin(items)]):
-        cause = f"The gold labels name {len(unknown):,} items that the file lacks, such as {preview(unknown)}"
+        cause = (
+            f"The gold labels name {len(unknown):,} items that the file lacks, "
+            f"such as {preview(unknown)}"
+        )
         if len(unknown) == len(given):
             raise ValueError(f"{cause}. Use the file's ids, such as {preview(items)}.")
         warnings.warn(f"{cause}. They are not used.", stacklevel=4)
@@ -86,11 +91,13 @@ def to_annotations(
     for role in "item", "annotator":
         if len(orphans := cast.index[voted & (cast[role] == "")].unique()):
             raise ValueError(
-                f"The votes in rows {preview(orphans)} have no {role}. Fill it in, or delete those rows."
+                f"The votes in rows {preview(orphans)} have no {role}. "
+                "Fill it in, or delete those rows."
             )
     if not voted.any():
         raise ValueError(
-            f"The file holds no votes (of {len(table):,} entries, {len(cast):,} are blank). Check the export, or name the column with label=."
+            f"The file holds no votes (of {len(table):,} entries, {len(cast):,} are blank). "
+            "Check the export, or name the column with label=."
         )
     votes = Annotations.from_long(
         {

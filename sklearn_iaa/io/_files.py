@@ -52,16 +52,10 @@ def check_cells(n_rows: int, n_columns: int) -> None:
 @contextmanager
 def damaged_as(kind: str, *errors: type[Exception]) -> Iterator[None]:
     """Turn a library's complaint about the bytes into one that says what to do."""
+    errors += (EOFError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
     try:
         yield
-    except (
-        EOFError,
-        RuntimeError,
-        lzma.LZMAError,
-        zipfile.BadZipFile,
-        zlib.error,
-        *errors,
-    ) as error:
+    except errors as error:
         raise ValueError(
             f"The file is damaged, encrypted or not {kind} ({error}). Export it again, or "
             "name its real format with format=."

@@ -68,7 +68,8 @@ def label_studio(table: pd.DataFrame, options: Options) -> pd.DataFrame:
         asked = list(cells.columns[varies]) or list(cells.columns[empty_at_first]) or asked
     if len(asked) != 1:
         raise ValueError(
-            f"The file holds several questions, or none: {preview(asked, 20)}. Choose one with question=."
+            f"The file holds several questions, or none: {preview(asked, 20)}. "
+            "Choose one with question=."
         )
     answer, is_gold = as_text(table[asked[0]]), _is(table, "ground_truth", "true")
     reason = np.select([_is(table, "was_cancelled", "true"), is_gold], ["cancelled", "gold"], "")
@@ -211,7 +212,8 @@ def doccano(tables: dict[str, pd.DataFrame], options: Options) -> pd.DataFrame:
             )
         if _names.find(table, "annotator"):
             raise ValueError(
-                f"The ZIP holds several tables of votes: {preview(list(tables))}. Unpack it, and join them or choose one."
+                f"The ZIP holds several tables of votes: {preview(list(tables))}. "
+                "Unpack it, and join them or choose one."
             )
         item, label = (
             _names.require(table, getattr(options, role) or usual, role)

@@ -5,7 +5,10 @@ from collections.abc import Iterable
 
 from .._parameters import preview
 
-_THINGS = "task item example sample instance document doc image sentence subject unit record object tweet text"
+_THINGS = (
+    "task item example sample instance document doc image sentence subject unit record object "
+    "tweet text"
+)
 _PEOPLE = (
     "worker annotator rater coder judge labeler labeller reviewer grader evaluator contributor"
 )

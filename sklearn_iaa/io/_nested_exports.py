@@ -72,7 +72,8 @@ def argilla(record: dict[str, Any]) -> Iterator[Ballot]:
             statuses = _listed(record.get(f"{key}.status")) or [None] * len(values)
             if not len(values) == len(users) == len(statuses):
                 raise ValueError(
-                    f"Record {record['id']!r} has unequally many {key}, users and statuses. Export it again."
+                    f"Record {record['id']!r} has unequally many {key}, users and statuses. "
+                    "Export it again."
                 )
             rows = zip(values, users, statuses, strict=True)
             answers[key.removesuffix(".responses")] = [

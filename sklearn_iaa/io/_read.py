@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -29,7 +29,7 @@ _FLAT = {
     "toloka": _flat_exports.toloka,
 }
 
-Content = pd.DataFrame | _json.Records
+Content: TypeAlias = pd.DataFrame | _json.Records
 
 
 def read_annotations(
@@ -133,7 +133,8 @@ def read_annotations(
     ballots = _ballots(_contents(Path(path), options, notes), options, notes)
     if is_column and notes["layout"] not in ("wide", "long"):
         raise ValueError(
-            f"There is no file {gold!r}. For a tool's export, gold= names a file of items and labels."
+            f"There is no file {gold!r}. "
+            "For a tool's export, gold= names a file of items and labels."
         )
     return to_annotations(ballots, None if is_column else read_gold(gold), options, notes)
 
@@ -156,7 +157,8 @@ def read_gold(gold: Any) -> pd.Series | None:
         labels = labels or [name for name in table if name not in items]
     if len(items) != 1 or len(labels) != 1:
         raise ValueError(
-            f"The gold file has the columns {preview(list(table), 12)}. Name two of them 'item' and 'label'."
+            f"The gold file has the columns {preview(list(table), 12)}. "
+            "Name two of them 'item' and 'label'."
         )
     return table.set_index(items[0])[labels[0]]
 

@@ -102,8 +102,9 @@ def _wide(
         voters, item = _voters(cells, item, options)
     if len(voters) < 2:
         raise ValueError(
-            f"Expected a column for each of two or more annotators, but of {preview(list(table), 12)} "
-            f"only {preview(voters)} holds votes. Name them with annotators= or, for a row per "
+            f"Expected a column for each of two or more annotators, but of "
+            f"{preview(list(table), 12)} only {preview(voters)} holds votes. "
+            "Name them with annotators= or, for a row per "
             "vote, name the columns with item=, annotator= and label=."
         )
     ids = (
@@ -172,10 +173,8 @@ def _voters(
         )
         if is_first and (not name or (item is None and unique and 2 * shared < len(distinct))):
             item = name if item is None else item
-        elif (
-            (shared
-            and not (unique and len(values) > 4 * shared))
-            or (len(values) < _ENOUGH and not name.startswith("unnamed "))
+        elif (shared and not (unique and len(values) > 4 * shared)) or (
+            len(values) < _ENOUGH and not name.startswith("unnamed ")
         ):
             voters.append(name)
         elif len(distinct) < len(values) / 2 or name.startswith("unnamed "):

@@ -29,7 +29,7 @@ def build_module(
     if not callable(factory):
         raise TypeError(f"Got module={module!r}, expected a torch module or its class.")
     wanted = signature(factory).parameters.keys() - options.keys()
-    sizes = {"n_classes": n_classes} if "n_classes" in wanted else {}
+    sizes: dict[str, Any] = {"n_classes": n_classes} if "n_classes" in wanted else {}
     if "n_features" in wanted:
         sizes["n_features"] = fetch(X, rows[:1]).numel()
     built = factory(**sizes, **options)

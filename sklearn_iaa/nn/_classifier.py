@@ -177,8 +177,8 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
     def _features(self, X: Any, *, reset: bool) -> Any:
         if is_dataset(X):
             if reset:
-                vars(self).pop("n_features_in_", None)
-                vars(self).pop("feature_names_in_", None)
+                self.__dict__.pop("n_features_in_", None)
+                self.__dict__.pop("feature_names_in_", None)
             return X
         X = X.detach().cpu().numpy() if isinstance(X, torch.Tensor) else X
         X = validate_data(self, X, reset=reset, accept_sparse="csr", allow_nd=True)
@@ -333,7 +333,7 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_packed" in state:
-            vars(self).update(_device.unpack(vars(self).pop("_packed")))
+            self.__dict__.update(_device.unpack(self.__dict__.pop("_packed")))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
