@@ -119,7 +119,8 @@ def test_a_bloc_of_copies_counts_as_one(rng, fidelity):
 def test_two_experts_are_not_silenced_as_copies(rng, signals):
     y = rng.choice(2, 2000, p=[0.7, 0.3])
     votes = simulate_votes(y, [uniform(2, signal) for signal in signals], random_state=1)
-    assert accuracy(votes, y) >= majority_accuracy(votes, y)
+    # The majority is all but optimal here; silencing the experts costs tens of points.
+    assert accuracy(votes, y) >= majority_accuracy(votes, y) - 0.005
 
 
 def test_many_weak_independent_annotators_keep_their_weight(rng):

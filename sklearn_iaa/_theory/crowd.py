@@ -145,9 +145,9 @@ def fit_crowd(
     crowd = Crowd(None, prior)
     if pairs is not None:
         # A bloc of copies can win every vote, and then only the shares give it away.
-        # Experts stand apart from the shares too, so these correlations get no gain.
+        # Experts stand apart from the shares too, so these get half the extra gain.
         found = dependence.correlations(pairs, total(_against_shares, pairs)[0], None, len(T))
-        crowd = replace(crowd, links=_links(pairs, found, 1))
+        crowd = replace(crowd, links=_links(pairs, found, (1 + recipe.gain) / 2))
     for step in range(recipe.rounds):
         watched = pairs if step else None
         table, mass, residuals = total(_expect, crowd, watched, recipe.sharpness)

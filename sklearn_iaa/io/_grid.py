@@ -128,7 +128,9 @@ def _find_header(top: pd.DataFrame) -> int:
 
 def _below_header(rows: list[Any], options: Options, notes: dict[str, Any]) -> pd.DataFrame:
     """Name the columns, and leave out the rows that are not part of the table."""
-    _files.check_cells(len(rows), max(map(len, rows), default=0))
+    width = max(map(len, rows), default=0)
+    _files.check_cells(len(rows), width)
+    rows = [row if len(row) == width else [*row, *[None] * (width - len(row))] for row in rows]
     cells = pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object)
     grid = pd.DataFrame(
         {column: as_text(cells[column]) for column in cells}, cells.index, dtype=object

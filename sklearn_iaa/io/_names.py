@@ -36,6 +36,7 @@ _NAMES = {
         {"text", "sentence", "content", "title", "description", "url", "image", "file", "filename"}
         | {"comment", "comments", "note", "notes", "remarks", "date", "time", "timestamp"}
         | {"majority", "majorityvote", "consensus", "final", "finallabel", "agreement", "total"}
+        | {"index", "idx"}
     ],
 }
 
