@@ -1,4 +1,4 @@
-"""Train a ResNet on simulated votes for scikit-learn's digits. It needs the torch extra."""
+"""Train a ResNet on simulated votes for the digits. It needs the torch extra, and two minutes."""
 
 import numpy as np
 from sklearn.datasets import load_digits
