@@ -101,4 +101,7 @@ def printable(value: Any, limit: int | None = None) -> str:
     text = str(value)
     if not text.isprintable():
         text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-    return text if limit is None or len(text) <= limit else text[: limit - 1] + "\u2026"
+    if limit is None or len(text) <= limit:
+        return text
+    # Long names often differ only at their ends.
+    return text[: limit // 2] + "\u2026" + text[-((limit - 1) // 2) :]

@@ -52,6 +52,7 @@ def annotator_table(estimator: Any, votes: Any) -> pd.DataFrame:
         By annotator: ``n_votes``; ``skill``, as in ``skills_``, or NaN; ``agreement``,
         the share of their votes that match the labels; and the commonest confusion, in
         which items labelled ``truth`` get the vote ``mistaken_for`` at some ``rate``.
+        A confusion that occurs only once is not shown.
 
     Examples
     --------
@@ -72,7 +73,8 @@ def annotator_table(estimator: Any, votes: Any) -> pd.DataFrame:
     )
     cells = cast.value_counts(sort=False).rename("n").reset_index()
     cells["rate"] = cells["n"] / cells.groupby(["who", "truth"])["n"].transform("sum")
-    wrong = cells[cells["truth"] != cells["vote"]].sort_values(["n", "rate"], kind="stable")
+    is_habit = (cells["truth"] != cells["vote"]) & (cells["n"] > 1)
+    wrong = cells[is_habit].sort_values(["n", "rate"], kind="stable")
     worst = wrong.drop_duplicates("who", keep="last").set_index("who").reindex(range(A))
     names = np.array([*read.classes.tolist(), None], dtype=object)
     n_votes = np.bincount(coded.voter, minlength=A)

@@ -44,7 +44,8 @@ def read_records(text: str) -> Records:
             document, position = decoder.raw_decode(text, position)
         except json.JSONDecodeError as error:
             raise ValueError(
-                f"The file is not valid JSON ({error}). Mend that line, or export it again."
+                f"The file is not valid JSON at {text[error.pos : error.pos + 20]!r} ({error}). "
+                "Mend that line, or export it again."
             ) from None
         documents.append(document)
         position = _SPACE.match(text, position).end()  # type: ignore[union-attr]
