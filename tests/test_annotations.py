@@ -11,6 +11,8 @@ from scipy import sparse
 
 from sklearn_iaa import Annotations
 
+pytestmark = pytest.mark.filterwarnings("ignore:Nobody voted")
+
 rows = st.lists(
     st.tuples(st.integers(0, 6), st.sampled_from("abcd"), st.sampled_from("xyz")), min_size=1
 )

@@ -195,3 +195,13 @@ def test_a_search_over_shrinkage_and_a_classifier(mixed, animals):
 def test_bad_parameters(mixed, options):
     with pytest.raises(ValueError, match="expected 'auto' or a finite number"):
         AnnotatorNoiseEstimator(**options).fit(mixed[2])
+
+
+def test_annotators_who_lost_their_ids_get_a_warning(mixed):
+    table = mixed[2].to_long()
+    votes = Annotations.from_long(table.assign(worker=table["worker"] + 1))
+    noise = AnnotatorNoiseEstimator().fit(votes)
+    as_text = Annotations.from_long(votes.to_long().astype({"worker": str}))
+    for renamed in as_text, votes.to_wide().to_numpy():
+        with pytest.warns(UserWarning, match="matched by id"):
+            noise.transform(renamed)

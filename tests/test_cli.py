@@ -224,3 +224,11 @@ def test_the_report_opens_in_chromium(awkward, tmp_path):
     assert '<body data-drawn="3">' in opened.stdout
     assert "<title>Labels in awkward.csv</title>" in opened.stdout
     assert "&lt;script&gt;document.title" in opened.stdout
+
+
+def test_messages_name_flags_and_the_columns_used():
+    assert "Got --model 'em'" in run("aggregate", SAMPLE, "--model", "em").stderr
+    Path("wide.csv").write_text("id,human,llm\n1,x,x\n2,y,x\n3,y,y\n")
+    assert "votes in ['human', 'llm']" in run("aggregate", "wide.csv").stderr
+    Path("once.csv").write_text("task,worker,label\n1,a,x\n2,b,y\n")
+    assert "give --item, --annotator or --layout" in run("aggregate", "once.csv").stderr

@@ -143,3 +143,18 @@ def test_the_command_takes_a_parquet_folder(client, table, folder, tmp_path):
     )
     assert result.exit_code == 0, result.stderr
     assert_as_in_memory(pd.read_parquet(out), table, AnnotatorNoiseEstimator())
+
+
+def test_a_folder_is_checked_as_a_file_is(client, table, tmp_path):
+    def run(name, votes):
+        dd.from_pandas(votes, npartitions=2).to_parquet(tmp_path / name, write_index=False)
+        flags = ["aggregate", str(tmp_path / name), "--scheduler", client.scheduler.address]
+        return CliRunner().invoke(app, flags)
+
+    few = table[table["task"].astype(int) < 60]
+    twice = pd.concat([few.assign(question="topic"), few.assign(question="tone")])
+    assert "several questions" in run("questions", twice).stderr
+    spelled = few["label"].mask(few.index % 9 == 0, few["label"].str.upper())
+    result = run("gold", few.assign(label=spelled, gold=np.where(few["task"] == "7", "c", None)))
+    assert "\n7,c,1" in result.stdout
+    assert "used as written" in result.stderr

@@ -156,7 +156,7 @@ def test_other_columns_and_gold(read, tmp_path):
         ("id,a,b\n1,0,-1\n2,1,1\n3,0,0\n", "missing_values=", {"missing_values": -1}),
         ("task,worker,label,answer\n1,a,x,y\n1,b,x,y\n", "label=", {"label": "answer"}),
         ("task,worker,question,label\n1,a,p,x\n1,a,q,y\n1,b,p,x\n", "question=", {"question": "p"}),
-        ("a,b,batch\n" + "x,x,one\ny,y,one\n" * 3, "annotators=", {"annotators": ["a", "b"]}),
+        ("a,b,wave\n" + "x,x,one\ny,y,one\n" * 3, "annotators=", {"annotators": ["a", "b"]}),
         (LONG + "3,a,dog;café\n", "multi-label", {"classes": ["dog", "café", "dog;café"]}),
     ],
 )

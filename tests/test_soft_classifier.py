@@ -8,7 +8,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest
-from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.linear_model import LinearRegression, LogisticRegression, SGDClassifier
 from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -177,3 +177,15 @@ def test_row_numbers_are_not_taken_for_item_ids(animals):
     X, y, votes = animals
     shuffled_index = pd.DataFrame(X, index=np.arange(300)[::-1])
     assert soft().fit(shuffled_index, votes).score(shuffled_index, y) > 0.9
+
+
+def test_text_ids_in_another_order_and_regressors_are_refused(animals):
+    X, _, votes = animals
+    table = votes.to_long().astype({"task": str})
+    as_text = Annotations.from_long(table, items=sorted(map(str, range(300))))
+    model, frame = SoftLabelClassifier(LogisticRegression()), pd.DataFrame(X)
+    with pytest.raises(ValueError, match=r"X.rename\(index=str\).loc\[y.items\]"):
+        model.fit(frame, as_text)
+    assert model.fit(frame.rename(index=str).loc[as_text.items], as_text).score(X, animals[1]) > 0.9
+    with pytest.raises(ValueError, match="expected a classifier"):
+        SoftLabelClassifier(LinearRegression()).fit(X, votes)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .._parameters import preview
 from .._storage import stamp, unstamp
 from .._theory.votes import NO_GOLD, Ints, Votes
-from . import tables
+from . import layout, tables
 from .labels import as_classes, encode_labels, factorize, locate, unknown_labels
 from .state import index_from_state, index_to_state
 
@@ -184,7 +184,7 @@ class Annotations:
         ----------
         gold : mapping, Series, array-like of shape (n_items,) or None
             Labels keyed by item, or one per row with None or NaN where there is
-            none. A label that nobody voted for becomes a class.
+            none. A label that nobody voted for becomes a class, with a warning.
 
         Returns
         -------
@@ -207,6 +207,7 @@ class Annotations:
         if classes is None and (locate(distinct, self.classes) < 0).any():
             extra = encode_labels(codes, distinct, None, missing_values)[1]
             classes = as_classes(list({*self.classes.tolist(), *extra.tolist()}))
+            layout.check_unvoted_gold(distinct[codes[codes >= 0]], extra, self.classes)
         classes = self.classes if classes is None else classes
         codes, classes = encode_labels(codes, distinct, classes, missing_values)
         recoded = self._with_classes(classes)
@@ -338,6 +339,11 @@ class Annotations:
         return iter(self.__array__())
 
     def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            raise TypeError(
+                f"Got the key {key!r}, but Annotations are indexed by position. "
+                "For ids, use votes[votes.items.get_indexer(ids)]."
+            )
         rows = np.arange(len(self))[key]
         if rows.ndim == 0:
             return self[[rows]].__array__()[0]

@@ -102,8 +102,8 @@ def unknown_labels(labels: Any, classes: NDArray[Any]) -> ValueError:
     """Return the error for labels that are not among the classes."""
     return ValueError(
         f"The labels {preview(labels)} are not among the classes {preview(classes)}. "
-        "List every label in classes=, before fitting, or name marks for 'no vote' in "
-        "the missing_values= of Annotations."
+        "List every label in classes=, or name marks for 'no vote' in missing_values= "
+        "when reading the votes."
     )
 
 

@@ -84,3 +84,21 @@ def warn_if_transposed(n_rows: int, n_columns: int, n_votes: int) -> None:
             "pass table.T.",
             stacklevel=4,
         )
+
+
+def check_unvoted_gold(gold: pd.Index, labels: NDArray[Any], voted: NDArray[Any]) -> None:
+    """Warn of gold labels that nobody voted for, and refuse them if they are the rule."""
+    unvoted = sorted(set(labels.tolist()) - set(voted.tolist()))
+    if not unvoted:
+        return
+    count = int(gold.isin(unvoted).sum())
+    cause = (
+        f"Nobody voted for {preview(unvoted)}, as in {count:,} of the gold labels; "
+        f"the votes are {preview(voted)}."
+    )
+    if count > max(10, gold.isin(voted.tolist()).sum()):
+        raise ValueError(
+            f"{cause} Leave gold blank where there is none, rename a column that is not gold, "
+            "or list all labels in classes=."
+        )
+    warnings.warn(f"{cause} They become classes: check their spelling.", stacklevel=4)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Mapping
+from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -172,6 +173,11 @@ def read_long(
     """Read a row per vote; ``roles`` names the item, annotator and label columns."""
     check_choice("repeats", repeats, ("share", "last", "count"))
     table = _as_frame(table)
+    if isinstance(table, str | PathLike) or hasattr(table, "collect_schema"):
+        raise TypeError(
+            f"Got a {type(table).__name__}, expected a table in memory. Read a file with "
+            "sklearn_iaa.io.read_annotations, and collect a lazy frame."
+        )
     if not isinstance(table, pd.DataFrame):
         table = pd.DataFrame(table)
     check_columns(table.columns, roles)
@@ -258,6 +264,11 @@ def read_gold(gold: Any, items: pd.Index) -> NDArray[Any]:
         gold = pd.Series(list(gold.values()), index=keys, dtype=object)
     if not isinstance(gold, pd.Series):
         cells = as_cells(gold)
+        if cells.ndim != 1:
+            raise ValueError(
+                f"Got gold as a {type(gold).__name__}, expected a label or None per item, or "
+                "labels keyed by item, such as table.set_index('task')['gold']."
+            )
         if cells.shape != (len(items),):
             raise ValueError(
                 f"gold has shape {cells.shape} for {len(items):,} items, so the lengths "

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_regressor
 from sklearn.model_selection import KFold
 from sklearn.utils import Tags, check_random_state, check_scalar, get_tags
 from sklearn.utils.metaestimators import available_if
@@ -115,6 +115,8 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
             )
         check_choice("targets", self.targets, TARGETS)
         check_scalar(self.refine, "refine", Integral, min_val=0)
+        if is_regressor(self.estimator):
+            raise ValueError(f"Got the regressor {self.estimator!r}, expected a classifier.")
         if self.refine and not hasattr(self.estimator, "predict_proba"):
             raise ValueError("refine needs an estimator with predict_proba. Use refine=0.")
         if get_tags(self.estimator).input_tags.pairwise:

@@ -121,12 +121,15 @@ def _refuse_other_order(X: Any, target: Annotations | Evidence) -> None:
     named = target._named if isinstance(target, Evidence) else target._table.named
     if not named or not isinstance(X, pd.DataFrame | pd.Series):
         return
-    items = target.items
-    same_items = X.index.isin(items).all() and items.isin(X.index).all()
-    if same_items and X.index.tolist() != items.tolist():
+    rows, items, aligned = X.index, target.items, "X"
+    if rows.inferred_type == "integer" and items.inferred_type == "string":
+        # Ids from a file are text.
+        rows, aligned = rows.astype(str), "X.rename(index=str)"
+    same_items = rows.isin(items).all() and items.isin(rows).all()
+    if same_items and rows.tolist() != items.tolist():
         raise ValueError(
             f"X is indexed by the same items as y in another order: {preview(X.index)} "
-            f"against {preview(items)}. Pass X.loc[y.items], or build y with "
+            f"against {preview(items)}. Pass {aligned}.loc[y.items], or build y with "
             "Annotations.from_long(table, items=X.index)."
         )
 

@@ -17,7 +17,7 @@ from .._theory.agreement import agreement_sums, kappa
 from .._theory.crowd import Crowd, Links, Recipe, fit_correlation, fit_crowd, temperature, weigh
 from .._theory.panel import Counts, Panel
 from .._theory.posterior import log_likelihood
-from .._theory.votes import Floats, Total
+from .._theory.votes import Floats, Total, blind_to_gold
 from . import diagnosis
 from .base import NoiseModel
 
@@ -58,7 +58,7 @@ class AnnotatorNoiseEstimator(NoiseModel):
     correlation : float or "auto", default="auto"
         Votes on one item err together, so the log posterior of m votes is divided by
         ``1 + correlation * (m - 1)``; this changes no label. "auto" is 0.5, as suits
-        real crowds, or is fitted to the gold labels if there are any. 0 takes all
+        real crowds, or is fitted to gold on a random sample of items. 0 takes all
         annotators as independent, and so does not look for copies either.
     prior : array-like or mapping, default=None
         The true class shares, in the order of ``classes`` or else of the sorted
@@ -132,9 +132,11 @@ class AnnotatorNoiseEstimator(NoiseModel):
         shared = estimate.from_votes(total, sums, "auto", estimate.Settings(prior))
         T = estimate.smoothed(shared.T, sums)
         recipe = self._recipe._replace(gain=0) if correlation == 0 else self._recipe
-        crowd = Crowd(Panel.alike(T, len(annotators)), shared.prior)
-        if len(annotators) and len(classes) > 1:
-            crowd = fit_crowd(
+
+        def fit_on(total: Total) -> Crowd:
+            if not len(annotators) or len(classes) == 1:
+                return Crowd(Panel.alike(T, len(annotators)), shared.prior)
+            return fit_crowd(
                 total,
                 T,
                 shared.prior,
@@ -143,10 +145,13 @@ class AnnotatorNoiseEstimator(NoiseModel):
                 fixed_prior=prior is not None,
                 strength=strength,
             )
+
+        crowd = fit_on(total)
         if correlation is None:
             correlation = recipe.correlation
-            if sums.gold_votes.any():
-                correlation = fit_correlation(total, crowd, correlation)
+            if sums.gold_votes.any() and not sums.gold_is_picked:
+                # Matrices that have seen the gold would predict it too well.
+                correlation = fit_correlation(total, fit_on(blind_to_gold(total)), correlation)
 
         panel: Any = crowd.panel
         self.classes_, self.T_, self.prior_ = classes, T, crowd.prior
@@ -170,11 +175,11 @@ class AnnotatorNoiseEstimator(NoiseModel):
             return log_likelihood(coded, self.T_), temperature(coded.size, self.correlation_)
         coded = replace(coded, n_annotators=len(known) + 1)
         if not votes.annotators.equals(known):
-            place = (
-                known.to_flat_index().get_indexer(votes.annotators.to_flat_index())
-                % coded.n_annotators
-            )
-            coded = replace(coded, annotator=place.astype(np.int32)[coded.voter])
+            place = known.to_flat_index().get_indexer(votes.annotators.to_flat_index())
+            if self.shrinkage_ < np.inf:
+                diagnosis.warn_if_strangers(votes.annotators, known, place >= 0)
+            place = (place % coded.n_annotators).astype(np.int32)
+            coded = replace(coded, annotator=place[coded.voter])
         return weigh(
             coded, Crowd(self._panel(), self.prior_, Links(**self._links)), self.correlation_
         )

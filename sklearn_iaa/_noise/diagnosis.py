@@ -1,8 +1,10 @@
 """What to tell a user whose votes cannot support the estimate."""
 
+import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .._parameters import preview
@@ -29,7 +31,7 @@ def require_overlap(n_overlap: int, n_annotators: int) -> None:
 
 
 def agreement_warnings(sums: AgreementSums, classes: NDArray[Any]) -> list[str]:
-    """Describe thin overlap, unpaired classes and agreement at chance."""
+    """Describe thin overlap, unpaired classes, picked gold and agreement at chance."""
     messages = []
     M, n = sums.M, sums.n_overlap
     q = M.sum(axis=1)
@@ -44,6 +46,12 @@ def agreement_warnings(sums: AgreementSums, classes: NDArray[Any]) -> list[str]:
         messages.append(
             f"The classes {preview(classes[unpaired])} never occur on an item with two "
             "votes, so they are given the average noise. Get second votes on their items."
+        )
+    if sums.gold_is_picked:
+        messages.append(
+            "The gold items were not drawn at random: annotators agree on them more, or less, "
+            "than on the rest. They keep their gold labels, but do not tune the shared noise "
+            "matrix or the confidence. For that, give gold for a random sample."
         )
     if seen.sum() == 1:
         return [*messages, ONE_CLASS]
@@ -82,3 +90,15 @@ def estimate_warnings(estimate: Estimate, classes: NDArray[Any], floor: float) -
             "agreement is weak. Give prior=, or use method='reversible'."
         )
     return messages
+
+
+def warn_if_strangers(given: pd.Index, known: pd.Index, found: NDArray[np.bool_]) -> None:
+    """Warn where annotators seem to have lost the ids that they had in ``fit``."""
+    numbered = [index.equals(pd.RangeIndex(len(index))) for index in (given, known)]
+    if not found.any() or (isinstance(given, pd.RangeIndex) and numbered == [True, False]):
+        warnings.warn(
+            f"The annotators are {preview(given)} here, and were {preview(known)} in fit. "
+            "They are matched by id, and new ones get the shared matrix. If these are the "
+            "same annotators, give them the same ids, of the same type.",
+            stacklevel=4,
+        )

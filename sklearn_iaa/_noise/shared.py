@@ -1,7 +1,6 @@
 """One noise matrix for all annotators, from their agreement."""
 
 import warnings
-from collections import Counter
 from collections.abc import Callable
 from numbers import Real
 from typing import Any, Self
@@ -169,10 +168,9 @@ class NoiseTransitionEstimator(NoiseModel):
         position = locate(self.classes_.tolist(), classes)
 
         def widen(value: Any) -> Any:
-            if isinstance(value, Counter):
-                return value
             wider = np.zeros((len(classes),) * value.ndim)
             wider[np.ix_(*[position] * value.ndim)] = value
             return wider
 
-        return AgreementSums(**{name: widen(value) for name, value in self._sums.items()})
+        by_class = ("pairs", "labels", "gold_votes", "gold_items")
+        return AgreementSums(**self._sums | {name: widen(self._sums[name]) for name in by_class})

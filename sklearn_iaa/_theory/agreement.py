@@ -10,6 +10,8 @@ from .votes import NO_GOLD, Floats, Votes
 
 # Votes on one item err together, so a gold item counts for at most this many.
 _GOLD_VOTES = 3
+# Gold is no fair sample if its items' agreement is off by this, and by three standard errors.
+_UNFAIR_GAP = 0.03
 
 
 class AgreementSums(NamedTuple):
@@ -20,6 +22,7 @@ class AgreementSums(NamedTuple):
     sizes: Counter[int]  # items by their number of votes
     gold_votes: Floats  # votes on gold items, by true class and vote
     gold_items: Floats  # gold items per class
+    gold_moments: Floats  # over gold items with pairs: 1, votes, votes x agreement and its square
 
     @property
     def M(self) -> Floats:
@@ -34,6 +37,20 @@ class AgreementSums(NamedTuple):
     def n_paired_votes(self) -> int:
         """Votes on the items with two or more."""
         return sum(size * count for size, count in self.sizes.items() if size > 1)
+
+    @property
+    def gold_is_picked(self) -> bool:
+        """Tell whether gold sits on items that were picked as doubtful, or as easy.
+
+        Votes counted against such gold would misstate the noise on all the other items.
+        """
+        n, weight, first, second = self.gold_moments
+        if not n:
+            return False
+        overall, mean = np.trace(self.M), first / weight
+        # Two imagined items of the widest spread keep a few alike ones from proving much.
+        variance = (n * (second / weight - mean**2) + 2 * overall * (1 - overall)) / (n + 2)
+        return bool(abs(mean - overall) > max(3 * np.sqrt(max(variance, 0) / n), _UNFAIR_GAP))
 
 
 def agreement_sums(votes: Votes) -> AgreementSums:
@@ -50,7 +67,15 @@ def agreement_sums(votes: Votes) -> AgreementSums:
         Counter(dict(zip(map(int, sizes), map(int, n_items), strict=True))),
         confusion.reshape(C, C).astype(float),
         np.bincount(trusted.gold, minlength=C).astype(float),
+        _agreement_moments(trusted),
     )
+
+
+def _agreement_moments(votes: Votes) -> Floats:
+    paired = votes.size > 1
+    m, squares = votes.size[paired], (votes.counts() ** 2).sum(axis=1)[paired]
+    agreement = (squares - m) / (m * (m - 1))
+    return np.array([len(m), m.sum(), m @ agreement, m @ agreement**2])
 
 
 def coincidences(votes: Votes, item_weight: Floats) -> Floats:

@@ -60,7 +60,7 @@ def from_sums(
     prior[seen] = shares * prior[seen].sum()
 
     has_gold = sums.gold_votes.any()
-    if has_gold:
+    if has_gold and not sums.gold_is_picked:
         limit = sums.n_paired_votes * q - sums.gold_votes.sum(axis=1)
         full = transition.with_gold(full, sums.gold_votes, limit)
     T = _constrain(full, method, settings)

@@ -7,7 +7,7 @@ from .votes import Floats
 
 _MIN_SHARE = 1e-6
 # In votes; it keeps a single odd gold item from rewriting a row of T.
-_MIN_STRENGTH = 10
+_MIN_STRENGTH = 30
 
 
 def matrix_root(A: Floats) -> Floats:

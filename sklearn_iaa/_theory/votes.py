@@ -174,6 +174,15 @@ def over(votes: Votes) -> Total:
     return lambda function, *args: function(votes, *args)
 
 
+def blind_to_gold(total: Total) -> Total:
+    """Return the ``Total`` of the same votes without their gold labels."""
+    return lambda function, *args: total(_without_gold, function, *args)
+
+
+def _without_gold(votes: Votes, function: Callable[..., Any], *args: Any) -> Any:
+    return function(replace(votes, gold=np.full_like(votes.gold, NO_GOLD)), *args)
+
+
 def add(first: SumsT, second: SumsT) -> SumsT:
     """Add two tuples of sums, field by field."""
     fields = (a + b for a, b in zip(first, second, strict=True))

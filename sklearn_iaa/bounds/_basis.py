@@ -43,7 +43,9 @@ def warn_uncertified(reason: str) -> None:
 def fitted(noise: Any) -> Any:
     """Return the model; a KnownNoise that names its classes needs no votes."""
     noise = unfrozen(noise)
-    if isinstance(noise, KnownNoise) and not hasattr(noise, "T_") and noise.classes is not None:
+    if isinstance(noise, KnownNoise) and not hasattr(noise, "T_"):
+        if noise.classes is None:
+            raise ValueError("The bounds depend on the classes: give KnownNoise(classes=...).")
         return clone(noise).fit(list(noise.classes))
     if not isinstance(noise, NoiseTransitionEstimator | KnownNoise):
         raise ValueError(

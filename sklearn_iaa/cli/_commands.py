@@ -97,7 +97,7 @@ def aggregate(
                 votes = source.read()
                 table = label_table(votes, noise.fit_transform(votes))
             write(_tallied([table], tally))
-            lines = account(votes.summary)
+            lines = account(votes)
         kappa = "undefined" if pd.isna(noise.kappa_) else f"{noise.kappa_:.2f}"
         say_all = [
             *lines,
@@ -131,5 +131,5 @@ def report(
             page = render(source.file.name, votes, noise, cautions(caught))
         with _output.replacing(output) as partial:
             partial.write_text(page, encoding="utf-8")
-        for line in *account(votes.summary), f"Wrote {output}.":
+        for line in *account(votes), f"Wrote {output}.":
             say(line)

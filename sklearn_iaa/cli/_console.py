@@ -10,10 +10,11 @@ from typing import Any
 import typer
 from rich.console import Console
 
+from .._annotations import Annotations
 from .._parameters import preview, printable
 from ._source import Source
 
-_OPTION = re.compile(rf"(?<=\s)({'|'.join(f.name for f in fields(Source))})=(\w?)")
+_OPTION = re.compile(rf"(?<=\s)({'|'.join(f.name for f in fields(Source))})=(?=([\w'\"\[])?)")
 # Advice that only a program can follow.
 _IN_PYTHON = {" or, if you know the noise or kappa, use KnownNoise": "", " (n_features=1)": ""}
 
@@ -23,7 +24,7 @@ def in_flags(message: object) -> str:
     text = " ".join(str(message).split())
     for phrase, instead in _IN_PYTHON.items():
         text = text.replace(phrase, instead)
-    return _OPTION.sub(lambda found: f"--{found[1].replace('_', '-')} {found[2]}".rstrip(), text)
+    return _OPTION.sub(lambda found: f"--{found[1].replace('_', '-')}" + " " * bool(found[2]), text)
 
 
 def say(line: str) -> None:
@@ -71,8 +72,9 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}" + ("" if n == 1 else "es" if noun.endswith("s") else "s")
 
 
-def account(summary: dict[str, Any]) -> list[str]:
+def account(votes: Annotations) -> list[str]:
     """Say what became of every row of the file."""
+    summary = votes.summary
     sizes = [
         count(summary[key], noun)
         for key, noun in (
@@ -85,6 +87,7 @@ def account(summary: dict[str, Any]) -> list[str]:
     how = [f"{summary['layout']} {summary['format']}"]
     how += [f"{key} {summary[key]!r}" for key in ("sheet", "question") if key in summary]
     how += [f"{role} in {name!r}" for role, name in summary.get("columns", {}).items() if name]
+    how += [f"votes in {preview(votes.annotators, 12)}"] * (summary["layout"] == "wide")
     how += ["Windows-1252"] * (summary.get("encoding") == "cp1252")
     lines = ["Read {} on {}, by {}, in {} ({}).".format(*sizes, "; ".join(how))]
     counted = {

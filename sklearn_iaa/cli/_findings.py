@@ -45,12 +45,12 @@ def agreement_table(votes: Annotations) -> pd.DataFrame:
     )
 
 
-def confusions(noise: Any, limit: int = 8) -> list[tuple[Any, Any, float]]:
-    """Return the (truth, vote, rate) that cause the most wrong votes."""
+def confusions(noise: Any, limit: int = 8) -> list[tuple[Any, Any, float, float]]:
+    """Return the (truth, vote, rate, share of all votes) that cause the most wrong votes."""
     mass = noise.prior_[:, None] * noise.T_ * (1 - np.eye(len(noise.T_)))
     cells = zip(*np.unravel_index(np.argsort(-mass, axis=None)[:limit], mass.shape), strict=True)
     return [
-        (noise.classes_[i], noise.classes_[j], noise.T_[i, j])
+        (noise.classes_[i], noise.classes_[j], noise.T_[i, j], mass[i, j])
         for i, j in cells
         if noise.T_[i, j] >= 0.005 and i != j
     ]

@@ -1,6 +1,7 @@
 """Aggregating a Parquet folder on a Dask cluster."""
 
 import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,7 +12,8 @@ import pandas as pd
 from .._extras import needs_extra
 from .._parameters import preview
 from ..io import _names
-from ..io._read import read_gold
+from ..io._labels import doubtful_spellings
+from ..io._read import names_column, read_gold
 from ._source import Source
 
 _ROLES = ("item", "annotator", "label")
@@ -41,7 +43,24 @@ def _arguments(source: Source, table: Any) -> dict[str, Any]:
         for name in ("classes", "missing_values")
         if name in given
     }
-    if "gold" in given:
+    rest = [name for name in table.columns if name not in map(given.get, _ROLES)]
+    for name in _names.find(rest, "question"):
+        if (
+            table[[given["item"], name]]
+            .drop_duplicates()[given["item"]]
+            .value_counts()
+            .max()
+            .compute()
+            > 1
+        ):
+            raise ValueError(
+                f"Column {name!r} holds several questions. Write a folder for each of them."
+            )
+    if "gold" not in given or names_column(given["gold"]):
+        if name := _names.choose(rest, "gold", given.pop("gold", None)):
+            trusted = table[[given["item"], name]].dropna().drop_duplicates().compute()
+            given["gold"] = trusted.set_index(given["item"])[name]
+    else:
         gold: Any = read_gold(Path(given["gold"]))
         gold = gold[gold != ""]
         given["gold"] = pd.Series(_typed(gold.to_numpy(), label), _typed(gold.index, item))
@@ -59,14 +78,19 @@ def aggregated(
 
     from ..dask import aggregate
 
-    table, noise = dd.read_parquet(str(source.file.resolve())), source.noise()
-    if not len(table.columns):
+    if not any(path.suffix in (".parquet", ".parq", ".pq") for path in source.file.rglob("*")):
         raise ValueError(
             f"The folder {source.file} holds no Parquet files. Name a file of votes instead."
         )
-    arguments = _arguments(source, table)
+    table, noise = dd.read_parquet(str(source.file.resolve())), source.noise()
     with ExitStack() as stack:
         local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
         stack.enter_context(Client(scheduler or stack.enter_context(LocalCluster(**local))))
-        noise, labels = aggregate(table, noise, **arguments)
+        noise, labels = aggregate(table, noise, **_arguments(source, table))
+        if source.classes is None and (doubtful := doubtful_spellings(noise.classes_)):
+            warnings.warn(
+                f"A folder's labels are used as written, so each of {preview(doubtful)} is a "
+                "class. Mend the spellings, or name marks for no vote in missing_values=.",
+                stacklevel=2,
+            )
         yield noise, (part.compute() for part in labels.to_delayed())

@@ -77,7 +77,7 @@ def render(name: str, votes: Annotations, noise: Any, cautions: list[str]) -> st
     return _template().render(
         name=name,
         summary=votes.summary,
-        account=account(votes.summary),
+        account=account(votes),
         cautions=cautions + _findings.failed_assumptions(votes, noise, measures),
         measures=measures.to_dict("index"),
         right=noise.prior_ @ noise.T_.diagonal(),

@@ -87,7 +87,15 @@ class Source:
 
     def read(self) -> Annotations:
         """Read the file."""
-        return read_annotations(self.file, **self.given())
+        votes = read_annotations(self.file, **self.given())
+        columns = votes.summary.get("columns")
+        if columns and len(votes.annotators) > 1 and votes._votes.size.max() < 2:
+            raise ValueError(
+                f"No item has two votes, reading the table as {votes.summary['layout']} with "
+                f"{columns}. If that is wrong, give item=, annotator= or layout=. Otherwise, "
+                "have some items labelled by a second annotator."
+            )
+        return votes
 
 
 def with_source(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,5 +1,6 @@
 """crowd-kit's frames into codes, and arrays back into its frames."""
 
+import warnings
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,7 +21,7 @@ def check_frame(data: Any) -> None:
         found = preview(list(data.columns), 12) if hasattr(data, "columns") else type(data).__name__
         raise ValueError(
             f"Expected a pandas frame with the columns task, worker and label, got {found}. "
-            "Rename its columns."
+            "Rename a frame's columns, or call to_long() on Annotations."
         )
 
 
@@ -47,7 +48,12 @@ class Coded(NamedTuple):
         """Read a frame; a row without a label is no vote."""
         check_frame(data)
         if data["label"].hasnans:
-            data = data[data["label"].notna()]
+            every, data = data["task"].dropna(), data[data["label"].notna()]
+            if len(lost := every[~every.isin(data["task"])].unique()):
+                warnings.warn(
+                    f"The tasks {preview(lost)} have no label but NaN, and are left out.",
+                    stacklevel=3,
+                )
         (task, tasks), (worker, workers), (label, labels) = (
             encode(data[name], name, sort) for name in COLUMNS
         )

@@ -42,8 +42,8 @@ def _one_question(table: pd.DataFrame, wanted: str | None, notes: dict[str, Any]
         )
     if wanted is not None and wanted not in questions:
         raise ValueError(
-            f"The file has no question {wanted!r}, but {preview(questions, 20)}. "
-            "Change or drop question=."
+            f"The file has no question {wanted!r}; "
+            f"it has {preview(questions, 20) if questions else 'none'}. Change or drop question=."
         )
     if questions:
         notes["question"] = wanted or questions[0]

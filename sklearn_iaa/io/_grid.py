@@ -160,11 +160,12 @@ def _below_header(rows: list[Any], options: Options, notes: dict[str, Any]) -> p
 
 
 def _notes(body: pd.DataFrame, n_filled: pd.Series) -> pd.Series:
-    """Mark comments, units under the header, and lone cells set apart at the table's end."""
+    """Mark comments, units under the header, and totals and lone cells at the table's end."""
     lone = n_filled == 1
     trailing = lone[::-1].cummin()[::-1]
     notes = (trailing & (body.index.to_series().diff() > 1)).cummax()
     notes[lone] |= body.loc[lone].iloc[:, 0].astype(str).str.match(r"#\s|```")
+    notes.iloc[-1:] |= body.iloc[-1:, 0].astype(str).str.fullmatch("(?i)totals?:?")
     units = [all(map(_UNIT.fullmatch, row)) for row in body.iloc[:2].to_numpy()]
     notes.iloc[:1] |= units == [True, False]
     return notes

@@ -99,11 +99,10 @@ def interpret(
     }
     notes["marks"], labels = {}, set(label_of.values()) - {""}
 
-    if options.missing_values is not None:
+    if options.missing_values is not None or named is not None:
         marks = {key(text_of(mark)) for mark in as_list(options.missing_values)}
         blank = {label for label in labels if key(label) in marks}
-    elif named is not None:
-        blank = {label for label in labels - exact if label.casefold() in _BLANK_MARKS}
+        blank |= {label for label in labels - exact if label.casefold() in _BLANK_MARKS}
     else:
         blank = _blank_marks(labels, notes, gaps)
     notes["marks"] |= dict.fromkeys(sorted(blank), "no vote")
@@ -118,6 +117,14 @@ def interpret(
         else [typed[label_of[text]] for text in named if label_of[text] in typed]
     )
     return {text: typed.get(label_of[answer]) for text, answer in answers.items()}, classes
+
+
+def doubtful_spellings(labels: Any) -> list[str]:
+    """Return the labels that may be one another, or may mean no vote."""
+    folded = {text: text.strip().casefold() for text in map(str, labels)}
+    uses = Counter(folded.values())
+    marks = _BLANK_MARKS | _DOUBTFUL_MARKS
+    return [text for text, key in folded.items() if uses[key] > 1 or key in marks]
 
 
 def _refuse_scores(labels: set[str]) -> None:

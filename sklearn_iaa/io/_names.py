@@ -36,7 +36,8 @@ _NAMES = {
         {"text", "sentence", "content", "title", "description", "url", "image", "file", "filename"}
         | {"comment", "comments", "note", "notes", "remarks", "date", "time", "timestamp"}
         | {"majority", "majorityvote", "consensus", "final", "finallabel", "agreement", "total"}
-        | {"index", "idx"}
+        | {"index", "idx", "batch", "remark", "confidence", "prediction", "predicted"}
+        | {"majoritylabel", "adjudicated", "adjudication"}
     ],
 }
 

@@ -1,7 +1,7 @@
 """From a path to Annotations: the format, then the layout, then the votes."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path, PurePosixPath
@@ -79,8 +79,8 @@ def read_annotations(
     classes : list, default=None
         All allowed labels.
     missing_values : label or list of labels, default=None
-        The marks for no vote, besides an empty cell. By default a warning says how
-        marks such as NA and None were read.
+        The marks for no vote, besides an empty cell, NaN, null and #N/A. By default a
+        warning says how marks such as NA and None were read.
     repeats : {"share", "last", "count"}, default="share"
         As in :meth:`Annotations.from_long`.
     merge_spellings : bool, default=True
@@ -109,7 +109,10 @@ def read_annotations(
     """
     check_choice("format", format, (None, *_files.FORMATS))
     check_choice("layout", layout, (None, *LAYOUTS))
-    is_column = isinstance(gold, str) and not Path(gold).is_file()
+    is_column = names_column(gold)
+    item, annotator, label = (
+        None if name is None else str(name) for name in (item, annotator, label)
+    )
     voters = None if annotators is None else [str(name) for name in as_list(annotators)]
     options = Options(
         format=format,
@@ -139,10 +142,20 @@ def read_annotations(
     return to_annotations(ballots, None if is_column else read_gold(gold), options, notes)
 
 
+def names_column(gold: Any) -> bool:
+    """Tell a column of gold labels from a file of them."""
+    return isinstance(gold, str) and not Path(gold).is_file() and not _files.format_of(gold)
+
+
 def read_gold(gold: Any) -> pd.Series | None:
     """Return labels by item, from a mapping or a file."""
-    if not isinstance(gold, str | PathLike):
+    if gold is None or isinstance(gold, Mapping | pd.Series):
         return None if gold is None else pd.Series(gold, dtype=object)
+    if not isinstance(gold, str | PathLike):
+        raise TypeError(
+            f"Got gold as a {type(gold).__name__}, expected a column, a file or labels keyed by "
+            "item. For a label per row, call with_gold on the result."
+        )
     try:
         content, *_ = _contents(Path(gold), Options(), {"skipped": Counter()}).values()
     except ValueError as error:

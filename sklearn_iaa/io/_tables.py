@@ -48,10 +48,36 @@ def read_table(table: pd.DataFrame, options: Options, notes: dict[str, Any]) -> 
             not is_wide and (role == "annotator" or _is_long(table, roles, options))
         )
         roles[role] = _names.choose(free, role, None) if wanted else None
+        if role == "annotator" and options.layout is None and _is_a_voter(table, roles):
+            roles[role] = None
     rest = [name for name in table if name not in roles.values()]
     if not is_wide and _is_long(table, roles, options):
+        if options.item is None:
+            _refuse_row_numbers(table, roles["item"], rest)
         return _long(table, roles, rest, notes)
     return _wide(table, roles, voters or rest, options, notes)
+
+
+def _is_a_voter(table: pd.DataFrame, roles: dict[str, Any]) -> bool:
+    """Tell an annotator called "llm" or "expert" from a column of annotators' names."""
+    item, name = roles["item"], roles["annotator"]
+    if item is None or name is None or not table[item].astype(str).is_unique:
+        return False
+    own = set(as_text(table[name])) - {""}
+    others = (set(as_text(table[other])) for other in table if other not in (item, name))
+    return not _names.find(table, "label") and any(
+        2 * len(own & seen) > len(own) for seen in others
+    )
+
+
+def _refuse_row_numbers(table: pd.DataFrame, item: str | None, rest: list[str]) -> None:
+    ids = [name for name in rest if _names.plain(name).endswith("id")]
+    ids = [name for name in ids if not table[name].astype(str).is_unique]
+    if item is not None and ids and table[item].astype(str).is_unique:
+        raise ValueError(
+            f"Column {item!r} differs in every row, so it may number the votes, and the items "
+            f"may be in {preview(ids)}. Choose with item=."
+        )
 
 
 def _is_long(table: pd.DataFrame, roles: dict[str, Any], options: Options) -> bool:
@@ -183,7 +209,21 @@ def _voters(
                 "other column uses. Name the columns of votes with annotators= or, for a row "
                 "per vote, name the columns with item=, annotator= and label=."
             )
+    _refuse_strangers({name: columns[name] for name in voters})
     return voters, item
+
+
+def _refuse_strangers(columns: dict[str, Texts]) -> None:
+    """Refuse groups of columns with no label in common, such as names beside votes."""
+    left = {name: set(values) for name, values in columns.items() if len(values) >= 2 * _ENOUGH}
+    known = next(iter(left.values()), set())
+    while joined := [name for name, labels in left.items() if labels & known]:
+        known = known.union(*map(left.pop, joined))
+    if left:
+        raise ValueError(
+            f"The columns {preview(list(left))} have no label in common with the others. "
+            "Name the columns of votes with annotators=."
+        )
 
 
 def _refuse_repeated_ids(ids: Texts, grid: Texts, rows: pd.Index) -> None:

@@ -68,6 +68,9 @@ def build_callbacks(callbacks: Any, patience: int | None, verbose: int) -> list[
     def lacks(kind: type) -> bool:
         return not any(callback is kind or isinstance(callback, kind) for callback in given)
 
+    watched = {callback.monitor for callback in given if isinstance(callback, EarlyStopping)}
+    if patience is None and "valid_loss" in watched:
+        raise ValueError("EarlyStopping watches the validation loss. Set validation_fraction.")
     if patience is not None and lacks(EarlyStopping):
         # A relative threshold would turn round where the backward loss is negative.
         stopping = EarlyStopping(

@@ -1,6 +1,7 @@
 """The skorch net that runs one fit."""
 
 import math
+import warnings
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,15 @@ def check_output(output: Any, n_classes: int) -> None:
         )
 
 
+def _warn_if_probabilities(output: Tensor) -> None:
+    if output.shape[1] > 1 and (output >= 0).all() and ((output.sum(1) - 1).abs() < 1e-3).all():
+        warnings.warn(
+            "The module returns probabilities, but its output is read as logits, so predictions "
+            "will be too flat. Remove its last Softmax, or make that a LogSoftmax.",
+            stacklevel=2,
+        )
+
+
 class Net(ClassifierMixin, NeuralNet):
     """Trains on ``Batches``. It predicts class codes, for scoring callbacks only."""
 
@@ -31,6 +41,7 @@ class Net(ClassifierMixin, NeuralNet):
         super().__init__(*args, **kwargs)
         self.n_classes = n_classes
         self.mixed_precision = mixed_precision
+        self._has_run = False
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -41,6 +52,9 @@ class Net(ClassifierMixin, NeuralNet):
         with torch.autocast(torch.device(self.device).type, torch.bfloat16, self.mixed_precision):
             output = call(self.module_, x["X"], self.device)
         check_output(output, self.n_classes)
+        if not self._has_run:  # once, since it waits for the device
+            self._has_run = True
+            _warn_if_probabilities(output)
         return output.to(torch.promote_types(output.dtype, torch.float32))
 
     def get_loss(

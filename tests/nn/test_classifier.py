@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
-from skorch.callbacks import EpochScoring, LRScheduler
+from skorch.callbacks import EarlyStopping, EpochScoring, LRScheduler
 from skorch.helper import SliceDataset
 from torch.utils.data import TensorDataset
 
@@ -211,3 +211,14 @@ def test_a_last_batch_of_one_does_not_break_batch_norm(animals):
 def test_clear_errors(animals, options, message):
     with pytest.raises(ValueError, match=message):
         quick(**options).fit(animals[0], animals[2])
+
+
+def test_skorch_habits_that_would_go_wrong_are_named(animals):
+    X, _, votes = animals
+    softmax = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.Softmax(1))
+    with pytest.warns(UserWarning, match="returns probabilities"):
+        NoisyNetClassifier(softmax, max_epochs=1).fit(X, votes)
+    with pytest.raises(ValueError, match="validation_fraction"):
+        NoisyNetClassifier(callbacks=[EarlyStopping()]).fit(X, votes)
+    with pytest.raises(TypeError, match="Dataset"):
+        NoisyNetClassifier().fit({"x": X}, votes)
