@@ -19,7 +19,7 @@ _LEAST_BELIEF = 0.005
 _MOST_OVERLAP = 0.95
 _CORRELATIONS = np.linspace(0, 2, 41)
 # How far real sets' best correlations lie from the default; it guards against little gold.
-_CORRELATION_SPREAD = 0.25
+_CORRELATION_SPREAD = 0.15
 
 
 class Recipe(NamedTuple):
