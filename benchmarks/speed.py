@@ -4,7 +4,9 @@ import argparse
 import time
 import tracemalloc
 import warnings
+from collections import defaultdict
 from collections.abc import Callable
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -123,24 +125,27 @@ def epochs() -> None:
             "optimizer": torch.optim.Adam,
             "lr": 0.001,
             "batch_size": 128,
-            "max_epochs": 6,
+            "max_epochs": 3,
             "device": "cpu",
         }
         plain = NeuralNetClassifier(
-            module,
+            deepcopy(module),
             criterion=torch.nn.CrossEntropyLoss,
             train_split=None,
             iterator_train__shuffle=True,
             verbose=0,
             **common,
         )
-        theirs = min(plain.fit(X, np.asarray(votes)).history[:, "dur"])
+        times = defaultdict(list)
+        # Taking turns keeps a slow spell of the machine from falling on one side.
+        for _ in range(5):
+            times["skorch"] += plain.fit(X, np.asarray(votes)).history[:, "dur"]
+            for loss in "likelihood", "backward", "forward":
+                model = NoisyNetClassifier(module, loss=loss, **common).fit(X, votes)
+                times[loss] += model.history_[:, "dur"]
+        theirs = np.median(times.pop("skorch"))
         results[f"{width} hidden units"] = {"skorch, ms": 1000 * theirs} | {
-            f"{loss} / skorch": min(
-                NoisyNetClassifier(module, loss=loss, **common).fit(X, votes).history_[:, "dur"]
-            )
-            / theirs
-            for loss in ("likelihood", "backward", "forward")
+            f"{loss} / skorch": np.median(ours) / theirs for loss, ours in times.items()
         }
     show("An epoch on 20,000 x 128 features", pd.DataFrame(results).T, 2)
 
