@@ -57,9 +57,9 @@ def _arguments(source: Source, table: Any) -> dict[str, Any]:
                 f"Column {name!r} holds several questions. Write a folder for each of them."
             )
     if "gold" not in given or names_column(given["gold"]):
-        if name := _names.choose(rest, "gold", given.pop("gold", None)):
-            trusted = table[[given["item"], name]].dropna().drop_duplicates().compute()
-            given["gold"] = trusted.set_index(given["item"])[name]
+        if column := _names.choose(rest, "gold", given.pop("gold", None)):
+            trusted = table[[given["item"], column]].dropna().drop_duplicates().compute()
+            given["gold"] = trusted.set_index(given["item"])[column]
     else:
         gold: Any = read_gold(Path(given["gold"]))
         gold = gold[gold != ""]
