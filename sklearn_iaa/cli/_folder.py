@@ -45,14 +45,8 @@ def _arguments(source: Source, table: Any) -> dict[str, Any]:
     }
     rest = [name for name in table.columns if name not in map(given.get, _ROLES)]
     for name in _names.find(rest, "question"):
-        if (
-            table[[given["item"], name]]
-            .drop_duplicates()[given["item"]]
-            .value_counts()
-            .max()
-            .compute()
-            > 1
-        ):
+        asked = table[[given["item"], name]].drop_duplicates()[given["item"]]
+        if asked.value_counts().max().compute() > 1:
             raise ValueError(
                 f"Column {name!r} holds several questions. Write a folder for each of them."
             )

@@ -201,7 +201,7 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         self
         """
         self._check_parameters()
-        if isinstance(X, dict):
+        if isinstance(X, dict) and not sparse.issparse(X):
             raise TypeError("X is a dict. Pass a torch Dataset whose items are dicts instead.")
         device, rng = _device.choose(self.device), check_random_state(self.random_state)
         seed = rng.randint(2**31 - 1)
