@@ -64,7 +64,7 @@ def main() -> None:
     for label, share in enumerate(PRIOR):
         task.scatter(*X[y == label].T, s=2, label=f"class {label}: {share}")
     task.set(title="Fig. 5: the task", aspect="equal")
-    task.legend(markerscale=4, loc="upper left")
+    task.legend(markerscale=4, loc="lower right")
     for ax, (title, (_, units)) in zip(axes, FIGURES.items(), strict=True):
         part = results[results["units"] == units]
         accuracy = part.groupby(["least diagonal", "loss"])["accuracy"]
