@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._parameters import preview
 from .._storage import stamp, unstamp
+from .._theory.posterior import most_voted
 from .._theory.votes import NO_GOLD, Ints, Votes
 from . import layout, tables
 from .labels import as_classes, encode_labels, factorize, locate, unknown_labels
@@ -318,8 +319,7 @@ class Annotations:
         hashes = pd.util.hash_pandas_object(self.items, index=False).to_numpy()
         winner = np.empty(len(self), dtype=np.intp)
         for rows, chunk in self._votes.chunks():
-            counts = chunk.dense_counts()
-            rank = np.cumsum(counts > counts.max(axis=1, keepdims=True) - 1e-9, axis=1)
+            rank = np.cumsum(most_voted(chunk.dense_counts()), axis=1)
             choice = (hashes[rows] >> 8).astype(np.int64) % rank[:, -1]
             winner[rows] = (rank > choice[:, None]).argmax(axis=1)
         return winner

@@ -11,7 +11,7 @@ from .._annotations.labels import check_classes
 from .._annotations.state import index_from_state, index_to_state
 from .._parameters import check_prior
 from .._storage import stamp, unstamp
-from .._theory.posterior import most_probable, pin, posterior, softmax
+from .._theory.posterior import log_total, most_probable, pin, posterior
 from .._theory.votes import NO_GOLD, Floats, Ints
 
 
@@ -146,7 +146,7 @@ class Evidence:
         return best
 
     def _score(self) -> float:
-        return float(softmax(self._raw + np.log(self._prior)).mean())
+        return float(log_total(self._raw + np.log(self._prior)).mean())
 
     def __len__(self) -> int:
         return len(self._raw)

@@ -8,7 +8,7 @@ import numpy as np
 from . import dependence
 from .dependence import Pairs
 from .panel import Counts, Panel, chunk_cells, expected_counts
-from .posterior import IMPOSSIBLE, log_likelihood, pin, row_max, softmax
+from .posterior import IMPOSSIBLE, log_likelihood, log_total, most_voted, pin, softmax
 from .shrinkage import annotators_differ, fit_panel
 from .transition import normalize
 from .votes import NO_GOLD, Floats, Ints, Total, Votes, add
@@ -85,7 +85,7 @@ def weigh(votes: Votes, crowd: Crowd, correlation: float) -> tuple[Floats, Float
             start = votes.indptr[rows.start]
             worth = crowd.scores(chunk, weight[start : start + len(chunk.label)])
             # Discounts move probability among the classes, and must not raise the score.
-            shift = softmax(plain + log_prior) - softmax(worth + log_prior)
+            shift = log_total(plain + log_prior) - log_total(worth + log_prior)
             likelihood[rows] = worth + shift[:, None]
     return likelihood, temperature(effective_votes(votes, weight), correlation)
 
@@ -93,7 +93,7 @@ def weigh(votes: Votes, crowd: Crowd, correlation: float) -> tuple[Floats, Float
 def _belief(votes: Votes, crowd: Crowd, sharpness: float) -> Floats:
     scores = crowd.scores(votes, crowd.weights(votes))
     if crowd.panel is None:
-        scores = np.where(scores > row_max(scores)[:, None] - 1e-9, 0, IMPOSSIBLE)
+        scores = np.where(most_voted(scores), 0, IMPOSSIBLE)
         scores[votes.gold != NO_GOLD] = 0
     else:
         scores += np.log(crowd.prior)
@@ -172,7 +172,7 @@ def _gold_likelihood(votes: Votes, crowd: Crowd) -> tuple[Floats]:
         size, truth = effective_votes(chunk, weight), scores[np.arange(len(scores)), chunk.gold]
         for index, correlation in enumerate(_CORRELATIONS):
             heat = temperature(size, correlation)
-            sums[index] += (truth / heat - softmax(scores / heat[:, None])).sum()
+            sums[index] += (truth / heat - log_total(scores / heat[:, None])).sum()
     return (sums,)
 
 

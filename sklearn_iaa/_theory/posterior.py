@@ -3,6 +3,7 @@
 from functools import reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .votes import NO_GOLD, Floats, Ints, Votes
 
@@ -31,6 +32,11 @@ def row_max(scores: Floats) -> Floats:
     if scores.shape[1] > 24:
         return scores.max(axis=1)
     return reduce(np.maximum, scores.T).copy()
+
+
+def most_voted(counts: Floats) -> NDArray[np.bool_]:
+    """Mark the classes that lead each row; weighted votes tie up to rounding."""
+    return counts > row_max(counts)[:, None] - 1e-9
 
 
 def softmax(scores: Floats) -> Floats:

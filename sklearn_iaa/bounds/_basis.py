@@ -14,7 +14,8 @@ from .._noise.known import KnownNoise
 from .._noise.shared import NoiseTransitionEstimator
 from .._noise.slot import unfrozen
 from .._theory import bounds
-from .._theory.transition import paper_root, symmetric_root, uniform_noise
+from .._theory.agreement import AgreementSums
+from .._theory.transition import paper_root, signal_from_kappa, symmetric_root, uniform_noise
 from .._theory.votes import Floats
 
 INSTEAD = "bounds.bootstrap gives intervals without these assumptions."
@@ -63,8 +64,8 @@ def sample_size(noise: Any, n_items: Any) -> float:
     if n_items is not None:
         return check_number("n_items", n_items, 0, inf, closed="high")
     if not isinstance(noise, KnownNoise):
-        sizes = noise._sums["sizes"]
-        return sum(size * count for size, count in sizes.items() if size > 1) / max(sizes)
+        sums = AgreementSums(**noise._sums)
+        return sums.n_paired_votes / max(sums.sizes)
     if noise.T is None:
         raise ValueError(
             "Give n_items, the number of items that kappa or M was measured on, or "
@@ -113,9 +114,7 @@ class Basis:
             return 0.0
         if self.kind == "kappa":
             low, high = bounds.signal_interval(self.noise.kappa_, self.noise.prior_, n, self.delta)
-            signal = bounds.signal_interval(self.noise.kappa_, self.noise.prior_, inf, self.delta)[
-                0
-            ]
+            signal = signal_from_kappa(self.noise.kappa_, self.noise.prior_)
             return max(signal - low, high - signal) if low > 0 else inf
         least = np.linalg.eigvalsh(self._root())[0]
         return bounds.root_radius(

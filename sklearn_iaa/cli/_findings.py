@@ -8,6 +8,7 @@ import pandas as pd
 from .._annotations import Annotations
 from .._parameters import preview
 from .._theory import agreement
+from .._theory.posterior import most_voted
 from .._theory.votes import Floats
 
 _RESAMPLES = 200
@@ -61,8 +62,7 @@ def overruled(votes: Annotations, table: pd.DataFrame) -> tuple[pd.DataFrame, in
     label, n_tied = pd.Index(votes.classes).get_indexer(table["label"]), 0
     differs = np.zeros(len(votes), dtype=bool)
     for rows, chunk in votes._votes.chunks():
-        counts = chunk.dense_counts()
-        top = counts > counts.max(axis=1, keepdims=True) - 1e-9
+        top = most_voted(chunk.dense_counts())
         differs[rows] = ~top[np.arange(len(top)), label[rows]]
         n_tied += int(((top.sum(axis=1) > 1) & (chunk.size > 0)).sum())
     return table[differs].sort_values("confidence", ascending=False, kind="stable"), n_tied

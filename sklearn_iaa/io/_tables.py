@@ -61,13 +61,13 @@ def read_table(table: pd.DataFrame, options: Options, notes: dict[str, Any]) -> 
 def _is_a_voter(table: pd.DataFrame, roles: dict[str, Any]) -> bool:
     """Tell an annotator called "llm" or "expert" from a column of annotators' names."""
     item, name = roles["item"], roles["annotator"]
-    if item is None or name is None or not table[item].astype(str).is_unique:
+    if item is None or name is None or _names.find(table, "label"):
+        return False
+    if not table[item].astype(str).is_unique:
         return False
     own = set(as_text(table[name])) - {""}
     others = (set(as_text(table[other])) for other in table if other not in (item, name))
-    return not _names.find(table, "label") and any(
-        2 * len(own & seen) > len(own) for seen in others
-    )
+    return any(2 * len(own & seen) > len(own) for seen in others)
 
 
 def _refuse_row_numbers(table: pd.DataFrame, item: str | None, rest: list[str]) -> None:
