@@ -100,11 +100,13 @@ def aggregate(
         distinct[0].append(pd.Index(trusted.unique())).unique(),
         encode_ids(distinct[1].to_series())[1],
     )
-    codes, classes = encode_labels(
-        np.arange(len(labels)), labels, classes if named is None else named, missing_values
-    )
+    named = classes if named is None else named
+    codes, classes = encode_labels(np.arange(len(labels)), labels, named, missing_values)
     if not len(classes):
         raise ValueError("The table holds no votes: every label is blank. Check the columns.")
+    if named is None:
+        voted = codes[: len(distinct[0])]
+        layout.check_unvoted_gold(pd.Index(trusted), classes, classes[voted[voted != BLANK]])
     annotators, code_of = annotators.rename(annotator), pd.Series(codes, labels)
     blocks = _blocks(votes, code_of, annotators, len(classes), trusted.map(code_of), repeats)
 

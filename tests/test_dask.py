@@ -118,6 +118,8 @@ def test_bad_tables(client, table):
         aggregate(
             dd.from_pandas(table.assign(task=table["task"].mask(table.index == 3)), npartitions=2)
         )
+    with pytest.raises(ValueError, match="Nobody voted for"):
+        aggregate(dd.from_pandas(table, npartitions=2), gold={str(i): "?" for i in range(20)})
     with pytest.raises(TypeError, match="Dask DataFrame"):
         aggregate(table)
 
