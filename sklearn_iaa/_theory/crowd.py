@@ -18,7 +18,7 @@ _LEAST_BELIEF = 0.005
 # Two who always agree may be experts, not copies, so together they outvote a third.
 _MOST_OVERLAP = 0.95
 _CORRELATIONS = np.linspace(0, 2, 41)
-# How far real sets' best correlations lie from the default; it guards against little gold.
+# The width of the prior around the default correlation; it guards against little gold.
 _CORRELATION_SPREAD = 0.15
 
 

@@ -93,7 +93,7 @@ def failed_assumptions(votes: Annotations, noise: Any, measures: pd.DataFrame) -
         found.append(
             f"The classes are skewed: {common} holds {prior.max():.0%} of the items, and the "
             f"rarest {prior.min():.1%}. The noise on rare classes is the least certain, and "
-            "doubtful items lean to the common one. A few gold labels on rare classes would help."
+            "doubtful items lean to the common one. Gold labels on a random sample would help."
         )
     if (alone := np.mean(size < 2)) > 0.25:
         found.append(
