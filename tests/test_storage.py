@@ -8,6 +8,7 @@ import pickle
 import pickletools
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -26,10 +27,13 @@ from sklearn_iaa import (
     crowdkit,
 )
 from sklearn_iaa.datasets import make_bands, simulate_votes
+from sklearn_iaa.io import read_annotations
 
 from .matrices import uniform
 
 STORED = Path(__file__).with_name("stored")
+FORMAT_1_AGGREGATORS = "Aggregator", "DawidSkene", "MajorityVote", "OneCoinDawidSkene"
+VERSIONS = range(1, _storage.FORMAT_VERSION + 1)
 X, y = make_bands(100, prior=[0.5, 0.5], random_state=0)
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -58,6 +62,75 @@ def core_sample():
     }
 
 
+def frames_sample():
+    """The crowd-kit classes, which hold pandas frames as their fitted attributes."""
+    frame = make_votes().to_long()
+    models = [getattr(crowdkit, name)().fit(frame) for name in FORMAT_1_AGGREGATORS]
+    return {
+        "rows": frame.to_numpy().tolist(),
+        "models": models,
+        "labels": [model.labels_.to_dict() for model in models],
+        "skills": [model.skills_.to_dict() for model in models],
+        "proba": [model.predict_proba(frame).to_numpy().tolist() for model in models],
+    }
+
+
+def classifier_sample():
+    noise = AnnotatorNoiseEstimator()
+    model = SoftLabelClassifier(GaussianNB(), noise=noise, refine=1, random_state=0)
+    model.fit(X, make_votes())
+    return {
+        "model": model,
+        "proba": model.predict_proba(X).tolist(),
+        "label_proba": model.label_proba_.tolist(),
+        "skills": model.noise_.skills_.tolist(),
+    }
+
+
+def sources_sample():
+    """Annotations from counts and from a file, which carry other fields than a table's."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "votes.csv")
+        path.write_text("id,a,b,c,gold\nq1,Cat,cat,dog,cat\nq2,dog,,dog,\nq3,cat,NA,cat,\n")
+        read = read_annotations(path)
+    counted = Annotations.from_counts([[3, 1], [0, 2], [0, 0]], classes=["y", "n"], gold={1: "y"})
+    return [
+        {
+            "votes": votes,
+            "items": votes.items.tolist(),
+            "counts": votes.counts.tolist(),
+            "gold": votes.gold.tolist(),
+            "summary": votes.summary,
+        }
+        for votes in (read, counted)
+    ]
+
+
+def annotator_sample():
+    """Per-annotator models of several kinds, with what they say of votes they never saw."""
+    rng, cases = np.random.RandomState(1), []
+    for n_classes, signals in (3, [0.9, 0.7, 0.6, 0.5, 0.1]), (4, [0.6] * 5):
+        T = [uniform(n_classes, signal) for signal in signals]
+        table = simulate_votes(rng.randint(n_classes, size=260), T, random_state=rng).to_wide()
+        if len(set(signals)) > 1:
+            table[5] = table[2]
+        table = table.mask(rng.uniform(size=table.shape) < 0.2)
+        noise = AnnotatorNoiseEstimator().fit(table[:220])
+        new = Annotations.from_wide(table[220:].rename(columns={0: 99}))
+        counted = Annotations.from_counts(new.counts)
+        cases += [(noise, votes) for votes in (new, counted)]
+    return [
+        {
+            "noise": noise,
+            "votes": votes,
+            "proba": PosteriorLabeler().fit_transform(noise.transform(votes)).tolist(),
+            "score": noise.score(votes),
+            "matrix": noise.annotator_T_[1].tolist(),
+        }
+        for noise, votes in cases
+    ]
+
+
 def network_sample():
     from sklearn_iaa.nn import NoisyNetClassifier
 
@@ -67,9 +140,61 @@ def network_sample():
     return {"model": model, "proba": model.predict_proba(X).tolist()}
 
 
-@pytest.mark.parametrize("version", range(1, _storage.FORMAT_VERSION + 1))
+SAMPLES = {
+    "core": core_sample,
+    "frames": frames_sample,
+    "classifier": classifier_sample,
+    "sources": sources_sample,
+    "annotator": annotator_sample,
+    "network": network_sample,
+}
+
+
+def load(name, version):
+    return pickle.loads((STORED / f"{name}-{version}.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_stored_aggregators_predict_as_they_did(version):
+    stored = load("frames", version)
+    frame = pd.DataFrame(stored["rows"], columns=["task", "worker", "label"])
+    for index, model in enumerate(stored["models"]):
+        assert model.labels_.to_dict() == stored["labels"][index]
+        assert model.skills_.to_dict() == stored["skills"][index]
+        assert_allclose(model.predict_proba(frame), stored["proba"][index])
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_stored_classifier_predicts_as_it_did(version):
+    stored = load("classifier", version)
+    assert_allclose(stored["model"].predict_proba(X), stored["proba"])
+    assert_allclose(stored["model"].label_proba_, stored["label_proba"])
+    assert_allclose(stored["model"].noise_.skills_, stored["skills"])
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_stored_votes_from_a_file_and_from_counts_open_whole(version):
+    for stored in load("sources", version):
+        votes = stored["votes"]
+        assert votes.items.tolist() == stored["items"]
+        assert votes.counts.tolist() == stored["counts"]
+        assert (votes.gold.tolist(), votes.summary) == (stored["gold"], stored["summary"])
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_stored_annotator_models_label_new_votes_as_they_did(version):
+    for stored in load("annotator", version):
+        # Once more through pickle, since users store again what they have opened.
+        for noise in stored["noise"], pickle.loads(pickle.dumps(stored["noise"])):
+            evidence = noise.transform(stored["votes"])
+            assert_allclose(PosteriorLabeler().fit_transform(evidence), stored["proba"])
+            assert noise.score(stored["votes"]) == pytest.approx(stored["score"])
+            assert_allclose(noise.annotator_T_[1], stored["matrix"])
+
+
+@pytest.mark.parametrize("version", VERSIONS)
 def test_stored_votes_and_noise_models_open_whole(version):
-    stored = pickle.loads((STORED / f"core-{version}.pickle").read_bytes())
+    stored = load("core", version)
     votes = stored["votes"]
     assert votes.to_long().to_numpy().tolist() == stored["rows"]
     assert (votes.summary, votes.gold[7]) == (stored["summary"], "yes")
@@ -82,10 +207,10 @@ def test_stored_votes_and_noise_models_open_whole(version):
     assert_allclose(shared.partial_fit(votes).M_, M)
 
 
-@pytest.mark.parametrize("version", range(1, _storage.FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", VERSIONS)
 def test_a_stored_network_predicts_as_it_did(version):
     pytest.importorskip("skorch")
-    stored = pickle.loads((STORED / f"network-{version}.pickle").read_bytes())
+    stored = load("network", version)
     assert_allclose(stored["model"].predict_proba(X), stored["proba"], atol=1e-6)
     assert len(stored["model"].history_) == 2
 
@@ -111,6 +236,6 @@ def test_a_newer_format_is_refused(name, monkeypatch):
 
 
 if __name__ == "__main__":
-    for name, sample in ("core", core_sample), ("network", network_sample):
-        with (STORED / f"{name}-{_storage.FORMAT_VERSION}.pickle").open("xb") as file:
-            pickle.dump(sample(), file)
+    for name, sample in SAMPLES.items():
+        if not (path := STORED / f"{name}-{_storage.FORMAT_VERSION}.pickle").exists():
+            path.write_bytes(pickle.dumps(sample()))
