@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from crowdkit import aggregation as peer
-from real_data import EBCC_SETS, gold_sets, load_gold, load_votes, scores, show
+from real_data import gold_sets, load_gold, load_votes, scores, show
 from tqdm import tqdm
 
 from sklearn_iaa import NoiseTransitionEstimator, crowdkit
@@ -51,7 +51,6 @@ def main() -> None:
     means = table.groupby(level=0).mean().loc[methods]
     means["sets with 30 above .99"] = table["wrong above .99"].groupby(level=0).count()
     means["worst loss, points"] = 100 * accuracy.rsub(accuracy["majority vote"], axis=0).max()
-    means["accuracy, EBCC's sets"] = accuracy[accuracy.index.isin(EBCC_SETS)].mean()
     show(f"Means over {len(accuracy)} sets", means)
     cells = table[["accuracy", "brier", "log loss"]].apply(
         lambda row: "{:.3f} / {:.2f} / {:.2f}".format(*row), axis=1

@@ -8,7 +8,7 @@ from real_data import gold_sets, load_gold, load_votes, scores, show
 from tqdm import tqdm
 
 from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, PosteriorLabeler
-from sklearn_iaa._theory.crowd import Recipe
+from sklearn_iaa._theory.annotator.fit import Recipe
 
 GRID = {"rounds": (2, 3, 4, 6), "sharpness": (1, 2, 4), "gain": (0, 1, 2, 3)}
 CORRELATIONS = (0.2, 0.35, 0.5, 0.65)

@@ -16,28 +16,48 @@ ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("SKLEARN_IAA_DATA", ROOT.parent / "shared" / "data"))
 PICTURES = ROOT / "docs" / "images"
 RUNS = ROOT / "benchmarks" / "runs"
-# Those for which Li, Rubinstein and Cohn (ICML 2019) publish the accuracy of EBCC.
-EBCC_SETS = [
+FAMILIES = ("crowds", "panels", "rules")
+# The sets whose classes are an ordered scale.
+ORDERED = {
     "adult",
-    "bluebird",
-    "dog",
-    "music",
-    "polarity",
-    "rte",
-    "sp_amt",
-    "trec",
-    "zencrowd_all",
-    "zencrowd_in",
-    "zencrowd_us",
-]
+    "llmjudge",
+    "llm-panels/alt_cebab_stars",
+    "llm-panels/alt_summeval_coherence",
+    "llm-panels/trec_dl21",
+    "llm-panels/trec_dl22",
+    "more-crowds/argument_quality",
+    "more-crowds/nyt_relevance",
+}
+# Sets whose names hold one of these share items, annotators or authors.
+_SHARED_SOURCES = {
+    "zencrowd": "zencrowd",
+    "alt_": "alt",
+    "trec_dl": "trec_dl",
+    "llmjudge": "trec_dl",
+    "wrench": "wrench",
+    "cifar10": "cifar10",
+}
 
 
 def gold_sets() -> list[str]:
-    """Name the sets that have gold labels."""
-    names = sorted(path.parent.name for path in DATA.glob("*/gold.csv.gz"))
+    """Name the sets that have one gold label an item, as paths inside the data folder."""
+    paths = (path.parent.relative_to(DATA) for path in DATA.glob("**/gold.csv.gz"))
+    names = sorted(path.as_posix() for path in paths if path.parts[0] != "checkboxes")
     if not names:
         raise SystemExit(f"No data in {DATA}. Set SKLEARN_IAA_DATA; see docs/benchmarks.md.")
     return names
+
+
+def family_of(name: str) -> str:
+    """Tell crowds of people from panels of language models, and from sets of rules."""
+    if name.startswith("rules/"):
+        return "rules"
+    return "panels" if name == "llmjudge" or name.startswith("llm-panels/") else "crowds"
+
+
+def source_of(name: str) -> str:
+    """Name the group of sets that must be left out together."""
+    return next((source for part, source in _SHARED_SOURCES.items() if part in name), name)
 
 
 def load_votes(name: str) -> pd.DataFrame:

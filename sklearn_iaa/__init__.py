@@ -2,7 +2,7 @@
 
 from importlib.metadata import version as _version
 
-from . import bounds, crowdkit, datasets, inspection, io, metrics, model_selection
+from . import bounds, crowdkit, datasets, exceptions, inspection, io, metrics, model_selection
 from ._annotations import Annotations
 from ._labeler import PosteriorLabeler
 from ._learning.soft import SoftLabelClassifier
@@ -24,6 +24,7 @@ __all__ = [
     "bounds",
     "crowdkit",
     "datasets",
+    "exceptions",
     "inspection",
     "io",
     "metrics",

@@ -3,20 +3,20 @@
 import numpy as np
 import pandas as pd
 
-from ._annotations import Annotations
+from ._annotations import Annotations, coded_votes
 from ._noise.evidence import Evidence
 from ._theory.posterior import row_max
 
 
 def label_table(votes: Annotations, evidence: Evidence) -> pd.DataFrame:
     """Return a row per item: its label, how sure that is, and every class's probability."""
-    proba, classes = evidence._posterior(), evidence.classes
+    proba, classes = evidence.posterior(), evidence.classes
     confidence = row_max(proba)
     head = {
         "item": votes.items.to_flat_index(),
         "label": pd.Index(classes)[proba.argmax(axis=1)],
         "confidence": confidence,
-        "n_votes": votes._votes.size.astype(np.int64),
+        "n_votes": coded_votes(votes).n_votes.astype(np.int64),
         "tie": (proba == confidence[:, None]).sum(axis=1) > 1,
     }
     tail = pd.DataFrame(proba, columns=[f"proba_{label}" for label in classes], copy=False)

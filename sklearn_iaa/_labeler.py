@@ -11,12 +11,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._annotations import Annotations
+from ._arrays import Floats
+from ._messages import preview
 from ._noise.base import class_feature_names, tag_as_taking_votes
-from ._noise.evidence import Evidence
-from ._noise.slot import fit_noise
-from ._parameters import preview
-from ._storage import Versioned
-from ._theory.votes import Floats
+from ._noise.evidence import Evidence, parts_of
+from ._noise.parameter import fit_noise
+from ._pickling import Versioned
 
 
 class PosteriorLabeler(Versioned, TransformerMixin, BaseEstimator):
@@ -48,8 +48,6 @@ class PosteriorLabeler(Versioned, TransformerMixin, BaseEstimator):
     >>> labeler.predict_proba([["dog", "cat", "dog"]]).round(2)
     array([[0.16, 0.84]])
     """
-
-    __module__ = "sklearn_iaa"
 
     def __init__(self, noise: Any = None) -> None:
         self.noise = noise
@@ -102,7 +100,7 @@ class PosteriorLabeler(Versioned, TransformerMixin, BaseEstimator):
         -------
         ndarray of shape (n_items, n_classes)
         """
-        return self._evidence(X)._posterior()
+        return self._evidence(X).posterior()
 
     def transform(self, X: Any) -> Any:
         """Return ``predict_proba(X)``, in the container that ``set_output`` chose."""
@@ -120,7 +118,7 @@ class PosteriorLabeler(Versioned, TransformerMixin, BaseEstimator):
         -------
         ndarray of shape (n_items,)
         """
-        best = self._evidence(X)._most_probable()
+        best = parts_of(self._evidence(X)).best_codes()
         return self.classes_[best]
 
     def fit_predict(self, X: Any, y: Any = None) -> NDArray[Any]:
@@ -133,7 +131,7 @@ class PosteriorLabeler(Versioned, TransformerMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return the mean log-probability of an item's votes; ``y`` is ignored."""
-        return self._evidence(X)._score()
+        return parts_of(self._evidence(X)).mean_log_probability()
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """Name the output columns ``proba_<class>``."""

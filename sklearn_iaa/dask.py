@@ -1,6 +1,5 @@
 """Aggregate more votes than fit in one machine's memory. It needs the ``dask`` extra."""
 
-import warnings
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import reduce
@@ -12,14 +11,20 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
-from ._annotations import Annotations, layout
+from ._annotations import annotations_from, guards
+from ._annotations.contents import Contents
 from ._annotations.labels import BLANK, MAX_CLASSES, encode_labels, factorize
-from ._annotations.tables import Table, check_columns, encode_ids
+from ._annotations.tables import check_columns, encode_ids
 from ._extras import needs_extra
 from ._label_table import label_table
-from ._noise.slot import check_noise, unfrozen
-from ._parameters import check_choice, preview
-from ._theory.votes import NO_GOLD, Votes, add, collect
+from ._messages import preview, warn
+from ._noise.base import fit_on_blocks, unfrozen
+from ._noise.parameter import check_noise
+from ._validation import check_choice
+from ._votes.blocks import add
+from ._votes.coded import NO_GOLD, CodedVotes
+from ._votes.collect import collect
+from .exceptions import InputWarning
 
 with needs_extra("dask", "sklearn_iaa.dask"):
     import dask
@@ -28,7 +33,7 @@ with needs_extra("dask", "sklearn_iaa.dask"):
 __all__ = ["aggregate"]
 
 _FAN_IN = 4
-Block = tuple[Votes, pd.Index]
+Block = tuple[CodedVotes, pd.Index]
 
 
 def aggregate(
@@ -106,20 +111,18 @@ def aggregate(
         raise ValueError("The table holds no votes: every label is blank. Check the columns.")
     if named is None:
         voted = codes[: len(distinct[0])]
-        layout.check_unvoted_gold(pd.Index(trusted), classes, classes[voted[voted != BLANK]])
+        guards.check_unvoted_gold(pd.Index(trusted), classes, classes[voted[voted != BLANK]])
     annotators, code_of = annotators.rename(annotator), pd.Series(codes, labels)
     blocks = _blocks(votes, code_of, annotators, len(classes), trusted.map(code_of), repeats)
 
-    def total(function: Callable[..., Any], /, *args: Any) -> Any:
+    def sum_blocks(function: Callable[..., Any], /, *args: Any) -> Any:
         call = dask.delayed((function, args), traverse=False)
         return _fold([dask.delayed(_apply)(block, call) for block in blocks], add)
 
-    if len(trusted) and (unused := len(trusted) - total(_count_gold)[0]):
-        warnings.warn(
-            f"gold names {unused:,} unknown items. Their labels are not used.", stacklevel=2
-        )
-    for message in [] if is_frozen else model._fit(total, classes, annotators):
-        warnings.warn(message, stacklevel=2)
+    if len(trusted) and (unused := len(trusted) - sum_blocks(_count_gold)[0]):
+        warn(f"gold names {unused:,} unknown items. Their labels are not used.", InputWarning)
+    if not is_frozen:
+        fit_on_blocks(model, sum_blocks, classes, annotators)
     context = (model, annotators, classes)
     sample = _block(
         votes._meta.assign(annotator=0, label=0),
@@ -194,7 +197,7 @@ def _blocks(
 
 def _block(part: pd.DataFrame, shape: tuple[int, int], gold: pd.Series, repeats: str) -> Block:
     item, items = encode_ids(part["item"])
-    layout.refuse_oversize(len(items), shape[1])
+    guards.refuse_oversize(len(items), shape[1])
     voted = part["label"].to_numpy() != BLANK
     who, label = (part[name].to_numpy(np.int32)[voted] for name in ("annotator", "label"))
     votes = collect(item[voted], who, label, (len(items), *shape), repeats)
@@ -208,11 +211,11 @@ def _apply(block: Block, call: tuple[Callable[..., Any], tuple[Any, ...]]) -> An
     return call[0](replace(block[0]), *call[1])
 
 
-def _count_gold(votes: Votes) -> tuple[int]:
+def _count_gold(votes: CodedVotes) -> tuple[int]:
     return (int(np.count_nonzero(votes.gold != NO_GOLD)),)
 
 
 def _label(block: Block, context: tuple[Any, pd.Index, NDArray[Any]]) -> pd.DataFrame:
     model, annotators, classes = context
-    votes = Annotations._of(Table(replace(block[0]), block[1], annotators, classes, True, {}))
+    votes = annotations_from(Contents(replace(block[0]), block[1], annotators, classes, True, {}))
     return label_table(votes, model.transform(votes))

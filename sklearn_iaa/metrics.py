@@ -1,20 +1,23 @@
 """Agreement coefficients, and accuracy measured against noisy votes."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 
-from ._annotations import Annotations
+from ._annotations import Annotations, annotations_from, coded_votes
 from ._annotations.coerce import as_annotations
 from ._annotations.labels import as_classes, check_classes, factorize, locate
 from ._annotations.tables import as_cells, read_wide
+from ._arrays import Floats
+from ._messages import preview, warn
 from ._noise.diagnosis import ONE_CLASS, require_overlap
-from ._parameters import check_choice, check_transition, check_weights, preview
-from ._theory import agreement, estimate
-from ._theory.transition import floored_inverse
-from ._theory.votes import NO_GOLD, Floats, over
+from ._theory import agreement
+from ._theory.shared import estimate
+from ._theory.shared.transition import floored_inverse
+from ._validation import check_choice, check_transition, check_weights
+from ._votes.blocks import single_block
+from ._votes.coded import NO_GOLD
 
 __all__ = [
     "agreement_matrix",
@@ -29,14 +32,14 @@ _EIGENVALUE_FLOOR = 0.2
 
 
 def _pairs(votes: Annotations, *, by_votes: bool) -> Floats:
-    size = votes._votes.size
+    size = coded_votes(votes).n_votes
     require_overlap(int((size > 1).sum()), len(votes.annotators))
-    return agreement.coincidences(votes._votes, size if by_votes else np.ones(len(size)))
+    return agreement.coincidences(coded_votes(votes), size if by_votes else np.ones(len(size)))
 
 
 def _defined(value: float) -> float:
     if np.isnan(value):
-        warnings.warn(ONE_CLASS, UndefinedMetricWarning, stacklevel=3)
+        warn(ONE_CLASS, UndefinedMetricWarning)
     return value
 
 
@@ -120,9 +123,9 @@ def cohen_kappa(votes: Any, other: Any = None) -> float:
                 f"{second.shape}. Write None where an annotator has no vote."
             )
         both = np.column_stack([first, second])
-        votes = Annotations._of(read_wide(both, None, None, negative_ok=True))
+        votes = annotations_from(read_wide(both, None, None, negative_ok=True))
     read = as_annotations(votes)
-    coded, who = read._votes, read._votes.voter
+    coded, who = coded_votes(read), coded_votes(read).require_annotator()
     voters = np.unique(who)
     if len(voters) > 2:
         raise ValueError(
@@ -130,7 +133,7 @@ def cohen_kappa(votes: Any, other: Any = None) -> float:
             "fleiss_kappa or krippendorff_alpha."
         )
     require_overlap(len(voters) == 2, len(voters))
-    a, b = (coded.matrix(coded.label, coded.n_classes, coded.weights * (who == v)) for v in voters)
+    a, b = (coded.matrix(coded.label, coded.n_classes, coded.weight * (who == v)) for v in voters)
     joint = (a.T @ b).toarray()
     require_overlap(joint.any(), 2)
     return _defined(agreement.kappa(joint / joint.sum()))
@@ -215,7 +218,7 @@ def corrected_accuracy(
     1.0
     """
     read = as_annotations(votes, flat_ok=True)
-    coded, classes, predicted = read._votes, read.classes, as_cells(y_pred)
+    coded, classes, predicted = coded_votes(read), read.classes, as_cells(y_pred)
     if predicted.shape != read.shape:
         raise ValueError(
             f"Got predictions of shape {predicted.shape} for {len(read):,} items, so the "
@@ -235,17 +238,15 @@ def corrected_accuracy(
                 f"T has shape {T.shape} for the classes {preview(classes)}. Name classes "
                 "without votes in the classes= of Annotations."
             )
-    elif (coded.size > 1).any():
-        sums = agreement.agreement_sums(coded)
-        fitted = estimate.from_votes(over(coded), sums, "auto", estimate.Settings())
-        T = estimate.smoothed(fitted.T, sums)
+    elif (coded.n_votes > 1).any():
+        T, _ = estimate.default_noise(single_block(coded), agreement.agreement_sums(coded))
     inverse = np.eye(len(classes)) if T is None else floored_inverse(T, _EIGENVALUE_FLOOR)
     row = coded.item
-    credit = np.bincount(row, coded.weights * inverse[coded.label, guess[row]], len(read))
-    credit = np.where(guess < 0, 0, credit / np.maximum(coded.size, 1))
+    credit = np.bincount(row, coded.weight * inverse[coded.label, guess[row]], len(read))
+    credit = np.where(guess < 0, 0, credit / np.maximum(coded.n_votes, 1))
     trusted = coded.gold != NO_GOLD
     credit[trusted] = (guess == coded.gold)[trusted]
-    weight = check_weights(sample_weight, len(read)) * (trusted | (coded.size > 0))
+    weight = check_weights(sample_weight, len(read)) * (trusted | (coded.n_votes > 0))
     if not weight.any():
         raise ValueError("No item has a vote or a gold label, so there is nothing to score.")
     return float(np.average(credit, weights=weight))

@@ -8,9 +8,9 @@ from sklearn.model_selection import check_cv
 from sklearn.utils.parallel import Parallel, delayed
 
 from ._annotations import Annotations
+from ._arrays import Floats, Ints
 from ._learning.targets import read_target
 from ._learning.weighted_fit import aligned_proba, take_rows
-from ._theory.votes import Floats, Ints
 
 __all__ = ["cross_val_predict_proba"]
 

@@ -19,7 +19,7 @@ from sklearn_iaa import (
     PosteriorLabeler,
     SoftLabelClassifier,
 )
-from sklearn_iaa._theory import crowd
+from sklearn_iaa._theory.annotator import fit
 from sklearn_iaa.cli._commands import app
 from sklearn_iaa.datasets import simulate_votes
 
@@ -85,7 +85,7 @@ def test_results_equal_those_in_memory(client, table, folder, noise):
 
 
 def test_a_worker_dies_midway(client, table, folder, monkeypatch):
-    victims, fit_panel = [min(client.run(os.getpid).values())], crowd.fit_panel
+    victims, fit_panel = [min(client.run(os.getpid).values())], fit.fit_panel
     doomed = victims[0]
 
     def kill_once(*args):
@@ -93,7 +93,7 @@ def test_a_worker_dies_midway(client, table, folder, monkeypatch):
             os.kill(victims.pop(), signal.SIGKILL)
         return fit_panel(*args)
 
-    monkeypatch.setattr(crowd, "fit_panel", kill_once)
+    monkeypatch.setattr(fit, "fit_panel", kill_once)
     labels = aggregate(dd.read_parquet(folder), AnnotatorNoiseEstimator())[1].compute()
     client.wait_for_workers(2)
     assert doomed not in client.run(os.getpid).values()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .container import Annotations
+from .container import Annotations, annotations_from, with_classes
 from .labels import check_classes
 from .tables import as_cells, read_wide
 
@@ -25,9 +25,9 @@ def as_annotations(votes: Any, classes: Any = None, *, flat_ok: bool = False) ->
     if isinstance(votes, Annotations):
         if classes is None:
             return votes
-        return votes._with_classes(np.sort(check_classes(classes)))
+        return with_classes(votes, np.sort(check_classes(classes)))
     if flat_ok and is_flat(votes):
         is_series = isinstance(votes, pd.Series)
         column = votes.to_frame(0) if is_series else as_cells(votes)[:, None]
-        return Annotations._of(read_wide(column, classes, None, negative_ok=True))
+        return annotations_from(read_wide(column, classes, None, negative_ok=True))
     return Annotations.from_wide(votes, classes=classes)

@@ -2,23 +2,25 @@
 
 from collections.abc import Hashable, Iterator
 from copy import deepcopy
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._parameters import preview
-from .._storage import stamp, unstamp
+from .._arrays import Ints
+from .._messages import preview
+from .._pickling import PickledByPublicName, State
 from .._theory.posterior import most_voted
-from .._theory.votes import NO_GOLD, Ints, Votes
-from . import layout, tables
+from .._votes.coded import NO_GOLD, CodedVotes
+from . import guards, tables
+from .contents import Contents
 from .labels import as_classes, encode_labels, factorize, locate, unknown_labels
-from .state import index_from_state, index_to_state
+from .state import contents_from_state, contents_to_state
 
 
-class Annotations:
+class Annotations(metaclass=PickledByPublicName):
     """Votes on items, to pass wherever scikit-learn expects ``y``.
 
     Build it with :meth:`from_wide`, :meth:`from_long` or :meth:`from_counts`. It is
@@ -36,6 +38,8 @@ class Annotations:
         The sorted labels.
     counts : ndarray of shape (n_items, n_classes)
         Votes per item and class.
+    n_votes : ndarray of shape (n_items,)
+        Votes per item.
     gold : pandas.Series
         Each item's trusted label, or None.
     summary : dict
@@ -52,21 +56,11 @@ class Annotations:
            [1., 2.]])
     """
 
-    __module__ = "sklearn_iaa"
     ndim = 1
-    _table: tables.Table
+    _contents: Contents
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         raise TypeError("Build Annotations with Annotations.from_wide, from_long or from_counts.")
-
-    @classmethod
-    def _of(cls, table: tables.Table) -> "Annotations":
-        self = cls.__new__(cls)
-        self._table = table
-        return self
-
-    def _replace(self, **changes: Any) -> "Annotations":
-        return self._of(self._table._replace(**changes))
 
     @classmethod
     def from_wide(
@@ -101,8 +95,8 @@ class Annotations:
         >>> Annotations.from_wide([[1, 1, -1], [2, -1, 2]], missing_values=-1).classes
         array([1, 2])
         """
-        read = cls._of(tables.read_wide(table, classes, missing_values))
-        return read._with_gold(gold, classes, missing_values)
+        read = annotations_from(tables.read_wide(table, classes, missing_values))
+        return _add_gold(read, gold, classes, missing_values)
 
     @classmethod
     def from_long(
@@ -148,7 +142,7 @@ class Annotations:
         """
         roles = {"item": item, "annotator": annotator, "label": label}
         read = tables.read_long(table, roles, items, classes, missing_values, repeats)
-        return cls._of(read)._with_gold(gold, classes, missing_values)
+        return _add_gold(annotations_from(read), gold, classes, missing_values)
 
     @classmethod
     def from_counts(cls, counts: Any, *, classes: Any = None, gold: Any = None) -> "Annotations":
@@ -173,8 +167,8 @@ class Annotations:
         >>> Annotations.from_counts([[3, 1]], classes=["yes", "no"]).counts
         array([[1., 3.]])
         """
-        read = cls._of(tables.read_counts(counts, classes))
-        return read._with_gold(gold, read.classes, None)
+        read = annotations_from(tables.read_counts(counts, classes))
+        return _add_gold(read, gold, read.classes, None)
 
     def with_gold(self, gold: Any) -> "Annotations":
         """Return the same votes with these trusted labels, and no others.
@@ -198,75 +192,50 @@ class Annotations:
         >>> votes.with_gold({0: "y"}).gold.tolist()
         ['y', None]
         """
-        votes = replace(self._votes, gold=np.full(len(self), NO_GOLD, np.int32))
-        return self._replace(votes=votes)._with_gold(gold, None, None)
-
-    def _with_gold(self, gold: Any, classes: Any, missing_values: Any) -> "Annotations":
-        if gold is None:
-            return self
-        codes, distinct = factorize(tables.read_gold(gold, self.items))
-        if classes is None and (locate(distinct, self.classes) < 0).any():
-            extra = encode_labels(codes, distinct, None, missing_values)[1]
-            classes = as_classes(list({*self.classes.tolist(), *extra.tolist()}))
-            layout.check_unvoted_gold(distinct[codes[codes >= 0]], extra, self.classes)
-        classes = self.classes if classes is None else classes
-        codes, classes = encode_labels(codes, distinct, classes, missing_values)
-        recoded = self._with_classes(classes)
-        return recoded._replace(votes=replace(recoded._votes, gold=codes))
-
-    def _with_classes(self, classes: NDArray[Any]) -> "Annotations":
-        """Code the votes by other sorted classes, which must hold those in use."""
-        if self.classes.tolist() == classes.tolist():
-            return self._replace(classes=classes)
-        votes = self._votes
-        code = locate(self.classes.tolist(), classes)
-        used = np.union1d(np.unique(votes.label), votes.gold[votes.gold != NO_GOLD])
-        if (code[used] < 0).any():
-            raise unknown_labels(self.classes[used[code[used] < 0]], classes)
-        gold = np.append(code, np.int32(NO_GOLD))[votes.gold]
-        votes = replace(votes, label=code[votes.label], gold=gold, n_classes=len(classes))
-        return self._replace(votes=votes, classes=classes)
-
-    @property
-    def _votes(self) -> Votes:
-        return self._table.votes
+        votes = replace(self._contents.coded, gold=np.full(len(self), NO_GOLD, np.int32))
+        return _add_gold(with_contents(self, coded=votes), gold, None, None)
 
     @property
     def items(self) -> pd.Index:
         """The id of each row."""
-        return self._table.items
+        return self._contents.items
 
     @property
     def annotators(self) -> pd.Index:
         """The annotators' ids; empty for counts."""
-        return self._table.annotators
+        return self._contents.annotators
 
     @property
     def classes(self) -> NDArray[Any]:
         """The sorted labels."""
-        return self._table.classes.copy()
+        return self._contents.classes.copy()
 
     @property
     def counts(self) -> NDArray[np.float64]:
         """Votes per item and class; shared repeats give fractions."""
-        return self._votes.dense_counts()
+        return self._contents.coded.dense_counts()
+
+    @property
+    def n_votes(self) -> NDArray[np.int64]:
+        """The number of votes on each item; shared repeats count once."""
+        return self._contents.coded.n_votes.astype(np.int64)
 
     @property
     def gold(self) -> pd.Series:
         """Each item's trusted label, or None."""
-        labels = np.array([*self.classes.tolist(), None], dtype=object)[self._votes.gold]
+        labels = np.array([*self.classes.tolist(), None], dtype=object)[self._contents.coded.gold]
         return pd.Series(labels, index=self.items, name="gold", dtype=object)
 
     @property
     def summary(self) -> dict[str, Any]:
         """What was read. A slice counts only what it holds, so no blanks."""
-        votes, notes = self._votes, deepcopy(self._table.notes)
+        votes, notes = self._contents.coded, deepcopy(self._contents.notes)
         from_counts = votes.annotator is None
         return {
             "items": len(self),
             "annotators": len(self.annotators),
             "classes": votes.n_classes,
-            "votes": int(votes.size.sum()) if from_counts else len(votes.label),
+            "votes": int(votes.n_votes.sum()) if from_counts else len(votes.label),
             "blanks": notes.pop("blanks", 0),
             "repeats": notes.pop("repeats", 0) + int(votes.same_as_previous().sum()),
             "gold": int(np.count_nonzero(votes.gold != NO_GOLD)),
@@ -286,9 +255,9 @@ class Annotations:
         """
         return pd.DataFrame(
             {
-                "task": self.items.to_flat_index()[self._votes.item],
-                "worker": self.annotators.to_flat_index()[self._votes.voter],
-                "label": self.classes[self._votes.label],
+                "task": self.items.to_flat_index()[self._contents.coded.item],
+                "worker": self.annotators.to_flat_index()[self._contents.coded.require_annotator()],
+                "label": self.classes[self._contents.coded.label],
             }
         )
 
@@ -302,7 +271,7 @@ class Annotations:
            0     1  2
         0  x  None  y
         """
-        votes, column = self._votes, self._votes.voter
+        votes, column = self._contents.coded, self._contents.coded.require_annotator()
         if (repeated := votes.same_as_previous()).any():
             raise ValueError(
                 f"The items {preview(self.items[np.unique(votes.item[repeated])])} have "
@@ -313,27 +282,16 @@ class Annotations:
         cells[votes.item, column] = self.classes.astype(object)[votes.label]
         return pd.DataFrame(cells, self.items, self.annotators, dtype=object)
 
-    def _majority(self) -> Ints:
-        """Return each item's most voted class code."""
-        # The first of tied classes would win too often, and skew the class shares.
-        hashes = pd.util.hash_pandas_object(self.items, index=False).to_numpy()
-        winner = np.empty(len(self), dtype=np.intp)
-        for rows, chunk in self._votes.chunks():
-            rank = np.cumsum(most_voted(chunk.dense_counts()), axis=1)
-            choice = (hashes[rows] >> 8).astype(np.int64) % rank[:, -1]
-            winner[rows] = (rank > choice[:, None]).argmax(axis=1)
-        return winner
-
     @property
     def shape(self) -> tuple[int]:
         """``(n_items,)``."""
         return (len(self),)
 
     def __len__(self) -> int:
-        return self._votes.n_items
+        return self._contents.coded.n_items
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.asarray(self.classes[self._majority()], dtype=dtype)
+        return np.asarray(self.classes[majority_codes(self)], dtype=dtype)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.__array__())
@@ -347,23 +305,82 @@ class Annotations:
         rows = np.arange(len(self))[key]
         if rows.ndim == 0:
             return self[[rows]].__array__()[0]
-        return self._replace(votes=self._votes.take(rows), items=self.items[rows], notes={})
+        return with_contents(
+            self, coded=self._contents.coded.take(rows), items=self.items[rows], notes={}
+        )
 
     def __repr__(self) -> str:
         summary = self.summary
         shown = ["items", "annotators", "classes", "votes"] + ["gold"] * bool(summary["gold"])
         return f"Annotations({', '.join(f'{summary[k]:,} {k}' for k in shown)})"
 
-    def __getstate__(self) -> dict[str, Any]:
-        state = self._table._asdict()
-        state["votes"] = {f.name: getattr(self._votes, f.name) for f in fields(Votes)}
-        state["items"] = index_to_state(self.items)
-        state["annotators"] = index_to_state(self.annotators)
-        return stamp(state)
+    def __getstate__(self) -> State:
+        return contents_to_state(self._contents)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = unstamp(state)
-        state["votes"] = Votes(**state["votes"])
-        state["items"] = index_from_state(state["items"])
-        state["annotators"] = index_from_state(state["annotators"])
-        self._table = tables.Table(**state)
+    def __setstate__(self, state: State) -> None:
+        self._contents = contents_from_state(state)
+
+
+# The rest of the package reaches the inside of Annotations through the functions below.
+
+
+def annotations_from(contents: Contents) -> Annotations:
+    """Wrap coded votes and their names."""
+    votes = Annotations.__new__(Annotations)
+    votes._contents = contents
+    return votes
+
+
+def contents_of(votes: Annotations) -> Contents:
+    """Return the coded votes, with the names behind the codes."""
+    return votes._contents
+
+
+def coded_votes(votes: Annotations) -> CodedVotes:
+    """Return the votes as integer codes."""
+    return votes._contents.coded
+
+
+def with_contents(votes: Annotations, **changes: Any) -> Annotations:
+    """Return a copy in which some fields of the contents differ."""
+    return annotations_from(votes._contents._replace(**changes))
+
+
+def _add_gold(source: Annotations, gold: Any, classes: Any, missing_values: Any) -> Annotations:
+    if gold is None:
+        return source
+    codes, distinct = factorize(tables.read_gold(gold, source.items))
+    if classes is None and (locate(distinct, source.classes) < 0).any():
+        extra = encode_labels(codes, distinct, None, missing_values)[1]
+        classes = as_classes(list({*source.classes.tolist(), *extra.tolist()}))
+        guards.check_unvoted_gold(distinct[codes[codes >= 0]], extra, source.classes)
+    classes = source.classes if classes is None else classes
+    codes, classes = encode_labels(codes, distinct, classes, missing_values)
+    recoded = with_classes(source, classes)
+    return with_contents(recoded, coded=replace(coded_votes(recoded), gold=codes))
+
+
+def with_classes(source: Annotations, classes: NDArray[Any]) -> Annotations:
+    """Code the votes by other sorted classes, which must hold those in use."""
+    if source.classes.tolist() == classes.tolist():
+        return with_contents(source, classes=classes)
+    votes = coded_votes(source)
+    code = locate(source.classes.tolist(), classes)
+    used = np.union1d(np.unique(votes.label), votes.gold[votes.gold != NO_GOLD])
+    if (code[used] < 0).any():
+        raise unknown_labels(source.classes[used[code[used] < 0]], classes)
+    gold = np.append(code, np.int32(NO_GOLD))[votes.gold]
+    votes = replace(votes, label=code[votes.label], gold=gold, n_classes=len(classes))
+    return with_contents(source, coded=votes, classes=classes)
+
+
+def majority_codes(source: Annotations) -> Ints:
+    """Return each item's most voted class code."""
+    # The first of tied classes would win too often, and skew the class shares.
+    hashes = pd.util.hash_pandas_object(source.items, index=False).to_numpy()
+    winner = np.empty(len(source), dtype=np.intp)
+    for rows, chunk in coded_votes(source).chunks():
+        rank = np.cumsum(most_voted(chunk.dense_counts()), axis=1)
+        choice = (hashes[rows] >> 8).astype(np.int64) % rank[:, -1]
+        winner[rows] = (rank > choice[:, None]).argmax(axis=1)
+    return winner

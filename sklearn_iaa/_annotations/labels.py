@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._parameters import preview
-from .._theory.votes import Ints
+from .._arrays import Ints
+from .._messages import preview
 
 MAX_CLASSES = 5_000
 BLANK = -1

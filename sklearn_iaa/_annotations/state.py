@@ -1,8 +1,54 @@
-"""Ids as plain arrays, since pandas does not promise to open its older pickles."""
+"""The stored form of ``Annotations``.
+
+Ids are stored as plain arrays, since pandas does not promise to open its older pickles.
+"""
 
 from typing import Any
 
 import pandas as pd
+
+from .._pickling import Migrations, State, migrated, with_version
+from .._votes.coded import CodedVotes
+from .contents import Contents
+
+_MIGRATIONS: Migrations = {}
+
+
+def contents_to_state(contents: Contents) -> State:
+    """Return what a pickle of ``Annotations`` holds."""
+    coded = contents.coded
+    return with_version(
+        {
+            "votes": {
+                "indptr": coded.indptr,
+                "label": coded.label,
+                "annotator": coded.annotator,
+                "weight": coded.weight_if_uneven,
+                "gold": coded.gold,
+                "n_classes": coded.n_classes,
+                "n_annotators": coded.n_annotators,
+            },
+            "items": index_to_state(contents.items),
+            "annotators": index_to_state(contents.annotators),
+            "classes": contents.classes,
+            "named": contents.has_item_ids,
+            "notes": contents.notes,
+        }
+    )
+
+
+def contents_from_state(stored: State) -> Contents:
+    """Undo ``contents_to_state``, for any format."""
+    state = migrated(stored, _MIGRATIONS)
+    keys = "indptr", "label", "annotator", "weight", "gold", "n_classes", "n_annotators"
+    return Contents(
+        CodedVotes(*(state["votes"][key] for key in keys)),
+        index_from_state(state["items"]),
+        index_from_state(state["annotators"]),
+        state["classes"],
+        state["named"],
+        state["notes"],
+    )
 
 
 def index_to_state(index: pd.Index) -> dict[str, Any]:

@@ -1,30 +1,23 @@
 """Wide, long and count tables into coded votes."""
 
-import warnings
 from collections.abc import Hashable, Mapping
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._parameters import check_choice, preview
-from .._theory.votes import NO_GOLD, Ints, Votes, collect
-from . import layout
+from .._arrays import Ints
+from .._messages import preview, warn
+from .._validation import check_choice
+from .._votes.coded import NO_GOLD, CodedVotes
+from .._votes.collect import collect
+from ..exceptions import InputWarning
+from . import guards
+from .contents import Contents
 from .labels import BLANK, as_list, check_classes, encode_labels, factorize
-
-
-class Table(NamedTuple):
-    """Coded votes, the names behind the codes, and what was no vote."""
-
-    votes: Votes
-    items: pd.Index
-    annotators: pd.Index
-    classes: NDArray[Any]
-    named: bool  # False where the items are mere row numbers
-    notes: dict[str, Any]
 
 
 def as_cells(table: Any) -> NDArray[Any]:
@@ -71,7 +64,9 @@ def _wide_cells(table: Any) -> NDArray[Any]:
     return cells
 
 
-def read_wide(table: Any, classes: Any, missing_values: Any, *, negative_ok: bool = False) -> Table:
+def read_wide(
+    table: Any, classes: Any, missing_values: Any, *, negative_ok: bool = False
+) -> Contents:
     """Read a row per item and a column per annotator."""
     named = isinstance(table, pd.DataFrame)
     table = _as_frame(table)
@@ -80,7 +75,7 @@ def read_wide(table: Any, classes: Any, missing_values: Any, *, negative_ok: boo
     items, annotators = pd.RangeIndex(n_items), pd.RangeIndex(n_annotators)
     if isinstance(table, pd.DataFrame):
         items, annotators = table.index, table.columns
-        layout.refuse_long_names(annotators)
+        guards.refuse_long_names(annotators)
         if annotators.has_duplicates:
             raise ValueError(
                 f"The columns {preview(annotators[annotators.duplicated()])} occur "
@@ -94,21 +89,21 @@ def read_wide(table: Any, classes: Any, missing_values: Any, *, negative_ok: boo
         if not negative_ok:
             _refuse_negative(unnamed)
         if cells.dtype.kind == "U" and "nan" in unnamed:
-            warnings.warn(
+            warn(
                 "The text 'nan' is read as a class; numpy writes NaN so among strings. "
                 "If it means no vote, use Annotations.from_wide(table, "
                 "missing_values='nan').",
-                stacklevel=3,
+                InputWarning,
             )
         if not any(isinstance(v, float) and v % 1 for v in unnamed[:100]):
-            layout.refuse_id_column(row, column, codes, annotators, n_items)
+            guards.refuse_id_column(row, column, codes, annotators, n_items)
     label, found = encode_labels(codes, distinct, classes, missing_values)
     votes = _collect(row, column, label, (n_items, n_annotators, len(found)), "share")
     if classes is None and n_annotators > 1:
-        layout.refuse_free_text(votes, found)
-    layout.warn_if_transposed(n_items, n_annotators, len(votes.label))
+        guards.refuse_free_text(votes, found)
+    guards.warn_if_transposed(n_items, n_annotators, len(votes.label))
     notes = {"blanks": cells.size - len(votes.label)}
-    return Table(votes, items, annotators, found, named, notes)
+    return Contents(votes, items, annotators, found, named, notes)
 
 
 def _refuse_negative(labels: pd.Index) -> None:
@@ -123,13 +118,13 @@ def _refuse_negative(labels: pd.Index) -> None:
 
 def _collect(
     item: Ints, annotator: Ints, label: Ints, shape: tuple[int, int, int], repeats: str
-) -> Votes:
+) -> CodedVotes:
     if not shape[2]:
         raise ValueError(
             "The table holds no votes: every label is blank or NaN. Check the columns, "
             "or name the classes in classes= to keep items that have no votes yet."
         )
-    layout.refuse_oversize(shape[0], shape[2])
+    guards.refuse_oversize(shape[0], shape[2])
     if (label == BLANK).any():
         voted = label != BLANK
         item, annotator, label = item[voted], annotator[voted], label[voted]
@@ -169,7 +164,7 @@ def read_long(
     classes: Any,
     missing_values: Any,
     repeats: str,
-) -> Table:
+) -> Contents:
     """Read a row per vote; ``roles`` names the item, annotator and label columns."""
     check_choice("repeats", repeats, ("share", "last", "count"))
     table = _as_frame(table)
@@ -196,10 +191,10 @@ def read_long(
         item, item_ids = _reorder(item, item_ids, items)
     votes = _collect(item, annotator, label, (len(item_ids), len(annotators), len(found)), repeats)
     if classes is None:
-        layout.refuse_free_text(votes, found)
+        guards.refuse_free_text(votes, found)
     blanks = int(np.count_nonzero(label == BLANK))
     notes = {"blanks": blanks, "repeats": len(label) - blanks - len(votes.label)}
-    return Table(votes, item_ids, annotators, found, True, notes)
+    return Contents(votes, item_ids, annotators, found, True, notes)
 
 
 def _reorder(item: Ints, ids: pd.Index, items: Any) -> tuple[Ints, pd.Index]:
@@ -218,7 +213,7 @@ def _reorder(item: Ints, ids: pd.Index, items: Any) -> tuple[Ints, pd.Index]:
     return np.append(position, BLANK)[item], wanted
 
 
-def read_counts(table: Any, classes: Any) -> Table:
+def read_counts(table: Any, classes: Any) -> Contents:
     """Read a row per item and a column per class."""
     named = isinstance(table, pd.DataFrame)
     table = _as_frame(table)
@@ -247,14 +242,14 @@ def read_counts(table: Any, classes: Any) -> Table:
             f"classes= has {len(found)} labels for {n_classes} columns of counts. Name "
             "each column once."
         )
-    layout.refuse_oversize(n_items, n_classes)
+    guards.refuse_oversize(n_items, n_classes)
     counts = counts[:, np.argsort(found)].astype(float)
     counts.sum_duplicates()
     counts.eliminate_zeros()
     gold = np.full(n_items, NO_GOLD, np.int32)
-    votes = Votes(counts.indptr, counts.indices, None, counts.data, gold, n_classes, 0)
+    votes = CodedVotes(counts.indptr, counts.indices, None, counts.data, gold, n_classes, 0)
     items = table.index if is_frame else pd.RangeIndex(n_items)
-    return Table(votes, items, pd.Index([]), np.sort(found), named, {})
+    return Contents(votes, items, pd.Index([]), np.sort(found), named, {})
 
 
 def read_gold(gold: Any, items: pd.Index) -> NDArray[Any]:
@@ -289,5 +284,5 @@ def read_gold(gold: Any, items: pd.Index) -> NDArray[Any]:
         cause = f"gold names {len(unknown):,} unknown items, such as {preview(unknown)}"
         if len(unknown) == len(gold):
             raise ValueError(f"{cause}. Key it by the items, such as {preview(items)}.")
-        warnings.warn(f"{cause}. Their labels are not used.", stacklevel=4)
+        warn(f"{cause}. Their labels are not used.", InputWarning)
     return np.append(gold.to_numpy(dtype=object), [None])[gold.index.get_indexer(items)]  # type: ignore[arg-type]

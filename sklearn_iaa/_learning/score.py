@@ -7,7 +7,8 @@ from sklearn.base import ClassifierMixin
 
 from .._annotations.labels import locate
 from .._noise.evidence import Evidence
-from .._parameters import check_weights
+from .._noise.parameter import declared_classes
+from .._validation import check_weights
 from ..metrics import corrected_accuracy
 from .targets import read_target
 
@@ -36,9 +37,9 @@ class VoteClassifierMixin(ClassifierMixin):
         float
         """
         predicted = self.predict(X)
-        target = read_target(X, y, getattr(self.noise, "classes", None))
+        target = read_target(X, y, declared_classes(self.noise))
         if not isinstance(target, Evidence):
             return corrected_accuracy(target, predicted, sample_weight=sample_weight)
         guess = locate(predicted.tolist(), target.classes)
-        credit = target._posterior()[np.arange(len(guess)), guess] * (guess >= 0)
+        credit = target.posterior()[np.arange(len(guess)), guess] * (guess >= 0)
         return float(np.average(credit, weights=check_weights(sample_weight, len(guess))))

@@ -1,22 +1,20 @@
 """Train any scikit-learn classifier on votes."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_regressor
 from sklearn.model_selection import KFold
-from sklearn.utils import Tags, check_random_state, check_scalar, get_tags
+from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._annotations.labels import locate
-from .._parameters import check_choice, check_weights
-from .._storage import Versioned
+from .._arrays import Floats, normalize
+from .._pickling import Versioned
 from .._theory.posterior import IMPOSSIBLE
-from .._theory.transition import normalize
-from .._theory.votes import Floats
+from .._validation import check_choice, check_count, check_weights
 from .score import VoteClassifierMixin
 from .targets import TARGETS, supervise
 from .weighted_fit import aligned_proba, fit_on_proba, take_rows
@@ -75,8 +73,6 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
     True
     """
 
-    __module__ = "sklearn_iaa"
-
     def __init__(
         self,
         estimator: Any,
@@ -114,7 +110,7 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
                 "as sample weights. Use sklearn_iaa.nn.NoisyNetClassifier(loss=...)."
             )
         check_choice("targets", self.targets, TARGETS)
-        check_scalar(self.refine, "refine", Integral, min_val=0)
+        check_count("refine", self.refine, 0)
         if is_regressor(self.estimator):
             raise ValueError(f"Got the regressor {self.estimator!r}, expected a classifier.")
         if self.refine and not hasattr(self.estimator, "predict_proba"):

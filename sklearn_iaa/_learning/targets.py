@@ -1,6 +1,5 @@
 """From a classifier's ``y`` to what it trains on."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import check_consistent_length, column_or_1d
 
-from .._annotations import Annotations
+from .._annotations import Annotations, coded_votes, contents_of, majority_codes, with_classes
 from .._annotations.coerce import as_annotations
-from .._noise.evidence import Evidence
-from .._noise.slot import fit_noise
-from .._parameters import preview
-from .._theory.votes import NO_GOLD, Floats, Ints
+from .._arrays import Floats, Ints
+from .._messages import preview, warn
+from .._noise.evidence import Evidence, parts_of
+from .._noise.parameter import declared_classes, fit_noise
+from .._votes.coded import NO_GOLD
+from ..exceptions import InputWarning
 
 TARGETS = ("posterior", "average", "majority", "random")
 
@@ -36,25 +37,25 @@ class Supervision:
     def gold(self) -> Ints:
         """Each item's gold class code, or ``NO_GOLD``."""
         if self.evidence is not None:
-            return self.evidence._gold
-        return self.require_votes("gold")._votes.gold
+            return parts_of(self.evidence).gold
+        return coded_votes(self.require_votes("gold")).gold
 
     @property
     def informative(self) -> NDArray[np.bool_]:
         """Mark the items with a vote or gold; the others would only teach the prior."""
         if self.votes is None and self.evidence is not None:
-            return np.count_nonzero(self.evidence.log_likelihood, axis=1) > 0
-        return (self.require_votes("votes")._votes.size > 0) | (self.gold != NO_GOLD)
+            return parts_of(self.evidence).informative
+        return (coded_votes(self.require_votes("votes")).n_votes > 0) | (self.gold != NO_GOLD)
 
     def proba(self, targets: str, rng: np.random.RandomState) -> Floats:
         """Return a distribution over the classes for each item."""
         if targets == "posterior" and self.evidence is not None:
-            return self.evidence._posterior()
+            return self.evidence.posterior()
         votes = self.require_votes(targets)
         counts = votes.counts
         proba = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         if targets == "majority":
-            proba = one_hot(votes._majority(), len(self.classes))
+            proba = one_hot(majority_codes(votes), len(self.classes))
         elif targets == "random":
             proba = one_hot(draw(proba, rng), len(self.classes))
         trusted = self.gold != NO_GOLD
@@ -118,8 +119,8 @@ def _refuse_one_hot(votes: Annotations) -> None:
 
 
 def _refuse_other_order(X: Any, target: Annotations | Evidence) -> None:
-    named = target._named if isinstance(target, Evidence) else target._table.named
-    if not named or not isinstance(X, pd.DataFrame | pd.Series):
+    inside = parts_of(target) if isinstance(target, Evidence) else contents_of(target)
+    if not inside.has_item_ids or not isinstance(X, pd.DataFrame | pd.Series):
         return
     rows, items, aligned = X.index, target.items, "X"
     if rows.inferred_type == "integer" and items.inferred_type == "string":
@@ -136,19 +137,19 @@ def _refuse_other_order(X: Any, target: Annotations | Evidence) -> None:
 
 def supervise(X: Any, y: Any, noise: Any) -> Supervision:
     """Read ``y`` and fit the noise model on it."""
-    classes = getattr(noise, "classes", None)
+    classes = declared_classes(noise)
     target = read_target(X, y, classes)
     if isinstance(target, Evidence):
         return Supervision(target.classes, None, target, fit_noise(noise, target))
-    if noise is None and target._votes.size.max(initial=0) == 1:
-        warnings.warn(
+    if noise is None and coded_votes(target).n_votes.max(initial=0) == 1:
+        warn(
             "y has one label per item, so the noise cannot be estimated, and the labels "
             "are taken as clean. Pass all the votes, or noise=KnownNoise(...).",
-            stacklevel=3,
+            InputWarning,
         )
         return Supervision(target.classes, target, None, None)
     # A frozen model knows a raw table's annotators by their columns.
     votes = y if len(target.annotators) > 1 else target
     fitted = fit_noise(noise, votes)
     evidence = fitted.transform(votes)
-    return Supervision(fitted.classes_, target._with_classes(fitted.classes_), evidence, fitted)
+    return Supervision(fitted.classes_, with_classes(target, fitted.classes_), evidence, fitted)

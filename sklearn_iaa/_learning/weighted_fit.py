@@ -1,6 +1,5 @@
 """Fit any scikit-learn classifier on distributions over the classes."""
 
-import warnings
 from inspect import Parameter, signature
 from typing import Any
 
@@ -13,7 +12,9 @@ from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import has_fit_parameter
 
 from .._annotations.labels import locate
-from .._theory.votes import Floats, Ints
+from .._arrays import Floats, Ints
+from .._messages import warn
+from ..exceptions import InputWarning
 
 # A class below this share of an item's largest probability is not worth a row.
 _REAL_WEIGHT = 1e-3
@@ -105,11 +106,11 @@ def _validate_by_item(
     if not stopping or params.get("validation_fraction") is None:
         return everything, None, changes
     if not has_fit_parameter(estimator, "X_val"):
-        warnings.warn(
+        warn(
             f"{type(estimator).__name__} stops early on a validation split of its own, "
             "which shares items with the training rows under soft labels. Turn early "
             "stopping off, and tune the number of iterations by cross-validation.",
-            stacklevel=4,
+            InputWarning,
         )
         return everything, None, changes
     held = train_test_split(

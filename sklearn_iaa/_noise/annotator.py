@@ -2,24 +2,32 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._annotations import Annotations
+from .._annotations import Annotations, coded_votes
 from .._annotations.state import index_from_state, index_to_state
-from .._parameters import check_prior
-from .._theory import estimate
+from .._arrays import Floats
 from .._theory.agreement import agreement_sums, kappa
-from .._theory.crowd import Crowd, Links, Recipe, fit_correlation, fit_crowd, temperature, weigh
-from .._theory.panel import Counts, Panel
+from .._theory.annotator.fit import (
+    Crowd,
+    Links,
+    Recipe,
+    fit_correlation,
+    fit_crowd,
+    temperature,
+    weigh,
+)
+from .._theory.annotator.matrices import Counts, Panel
 from .._theory.posterior import log_likelihood
-from .._theory.votes import Floats, Total, blind_to_gold
+from .._theory.shared import estimate
+from .._validation import check_number, check_prior
+from .._votes.blocks import SumOverBlocks, blind_to_gold
 from . import diagnosis
-from .base import NoiseModel
+from .base import NoiseModel, NoiseTraits
 
 # Annotators x classes; each such table takes 1.6 GB at this limit.
 MAX_ANNOTATOR_CELLS = 200_000_000
@@ -93,7 +101,6 @@ class AnnotatorNoiseEstimator(NoiseModel):
     [0.9, 0.9, 0.8, 0.7, 0.5]
     """
 
-    __module__ = "sklearn_iaa"
     _recipe = Recipe()
 
     def __init__(
@@ -113,13 +120,9 @@ class AnnotatorNoiseEstimator(NoiseModel):
         value: Any = getattr(self, name)
         if isinstance(value, str) and value == "auto":
             return None
-        if not isinstance(value, Real) or not least <= float(value) < np.inf:
-            raise ValueError(
-                f"Got {name}={value!r}, expected 'auto' or a finite number >= {least}."
-            )
-        return float(value)
+        return check_number(name, value, least, closed="low", otherwise="'auto'")
 
-    def _fit(self, total: Total, classes: NDArray[Any], annotators: pd.Index) -> list[str]:
+    def _fit(self, sum_blocks: SumOverBlocks, classes: NDArray[Any], annotators: pd.Index) -> None:
         strength, correlation = self._number("shrinkage", 1e-6), self._number("correlation", 0)
         prior = None if self.prior is None else check_prior(self.prior, classes, self.classes)
         if len(annotators) * len(classes) > MAX_ANNOTATOR_CELLS:
@@ -127,31 +130,32 @@ class AnnotatorNoiseEstimator(NoiseModel):
                 f"{len(annotators):,} annotators x {len(classes):,} classes is past the limit "
                 f"of {MAX_ANNOTATOR_CELLS:,}. Use NoiseTransitionEstimator."
             )
-        sums = total(agreement_sums)
+        sums = sum_blocks(agreement_sums)
         diagnosis.require_overlap(sums.n_overlap, len(annotators))
-        shared = estimate.from_votes(total, sums, "auto", estimate.Settings(prior))
-        T = estimate.smoothed(shared.T, sums)
+        T, shared_prior = estimate.default_noise(sum_blocks, sums, prior)
         recipe = self._recipe._replace(gain=0) if correlation == 0 else self._recipe
 
-        def fit_on(total: Total) -> Crowd:
+        def fit_on(sum_blocks: SumOverBlocks) -> Crowd:
             if not len(annotators) or len(classes) == 1:
-                return Crowd(Panel.alike(T, len(annotators)), shared.prior)
+                return Crowd(Panel.alike(T, len(annotators)), shared_prior)
             return fit_crowd(
-                total,
+                sum_blocks,
                 T,
-                shared.prior,
+                shared_prior,
                 len(annotators),
                 recipe,
                 fixed_prior=prior is not None,
                 strength=strength,
             )
 
-        crowd = fit_on(total)
+        crowd = fit_on(sum_blocks)
         if correlation is None:
             correlation = recipe.correlation
             if sums.gold_votes.any() and not sums.gold_is_picked:
                 # Matrices that have seen the gold would predict it too well.
-                correlation = fit_correlation(total, fit_on(blind_to_gold(total)), correlation)
+                correlation = fit_correlation(
+                    sum_blocks, fit_on(blind_to_gold(sum_blocks)), correlation
+                )
 
         panel: Any = crowd.panel
         self.classes_, self.T_, self.prior_ = classes, T, crowd.prior
@@ -163,23 +167,33 @@ class AnnotatorNoiseEstimator(NoiseModel):
             panel.counts._asdict(),
             crowd.links._asdict(),
         )
-        return diagnosis.agreement_warnings(sums, classes)
+        diagnosis.warn_of_agreement(sums, classes)
+
+    def _traits(self) -> NoiseTraits:
+        return NoiseTraits(
+            self.T_,
+            per_annotator=True,
+            annotators_differ=bool(np.isfinite(self.shrinkage_)),
+            skills=self.skills_,
+            annotator_matrices=self.annotator_T_,
+            correlated_pairs=self.correlated_pairs_,
+        )
 
     def _panel(self) -> Panel:
         """Return the fitted annotators and, after them, a newcomer."""
         return Panel(self.T_, np.append(self._skill, 0), Counts(**self._counts), self.shrinkage_)
 
     def _weigh(self, votes: Annotations) -> tuple[Floats, Floats]:
-        coded, known = votes._votes, self.annotators_
+        coded, known = coded_votes(votes), self.annotators_
         if coded.annotator is None:
-            return log_likelihood(coded, self.T_), temperature(coded.size, self.correlation_)
+            return log_likelihood(coded, self.T_), temperature(coded.n_votes, self.correlation_)
         coded = replace(coded, n_annotators=len(known) + 1)
         if not votes.annotators.equals(known):
             place = known.to_flat_index().get_indexer(votes.annotators.to_flat_index())
             if self.shrinkage_ < np.inf:
                 diagnosis.warn_if_strangers(votes.annotators, known, place >= 0)
             place = (place % coded.n_annotators).astype(np.int32)
-            coded = replace(coded, annotator=place[coded.voter])
+            coded = replace(coded, annotator=place[coded.require_annotator()])
         return weigh(
             coded, Crowd(self._panel(), self.prior_, Links(**self._links)), self.correlation_
         )

@@ -1,23 +1,26 @@
 """What the noise models have in common."""
 
-import warnings
-from abc import ABCMeta, abstractmethod
+from abc import abstractmethod
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._annotations import Annotations
+from .._annotations import Annotations, coded_votes, contents_of, with_contents
 from .._annotations.coerce import as_annotations
 from .._annotations.state import index_from_state, index_to_state
-from .._storage import Versioned
+from .._arrays import Floats
+from .._pickling import Versioned
 from .._theory.posterior import log_likelihood
-from .._theory.votes import Floats, Total, over
-from .evidence import Evidence
+from .._votes.blocks import SumOverBlocks, single_block
+from .evidence import Evidence, EvidenceParts, evidence_from, parts_of
 
 
 def tag_as_taking_votes(tags: Tags) -> Tags:
@@ -42,12 +45,35 @@ def class_feature_names(estimator: Any, prefix: str, input_features: Any) -> NDA
     return np.array([f"{prefix}_{label}" for label in estimator.classes_], dtype=object)
 
 
-class NoiseModel(Versioned, TransformerMixin, BaseEstimator, metaclass=ABCMeta):
-    """A transformer from votes to Evidence."""
+@dataclass(frozen=True, eq=False)
+class NoiseTraits:
+    """What differs among fitted noise models, in one form that all of them give."""
+
+    # P(label j | truth i) for one entry of the input, which may have been aggregated.
+    label_matrix: Floats
+    aggregation: str | None = None
+    # The rest is empty unless the model has a matrix for each annotator.
+    per_annotator: bool = False
+    annotators_differ: bool = False
+    skills: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
+    annotator_matrices: Mapping[Hashable, Floats] = field(default_factory=dict)
+    correlated_pairs: pd.DataFrame = field(
+        default_factory=lambda: pd.DataFrame(columns=["annotator", "other", "correlation"])
+    )
+
+
+class NoiseModel(Versioned, TransformerMixin, BaseEstimator):
+    """A transformer from votes to Evidence.
+
+    A subclass writes ``_fit``, and may replace ``_weigh`` and ``_traits``. The rest of the
+    package uses the attributes declared here, and the functions at the end of this module.
+    """
 
     classes: Any
     classes_: NDArray[Any]
     T_: Floats
+    M_: Floats
+    kappa_: float
     prior_: Floats
     _takes_flat = False
 
@@ -56,12 +82,16 @@ class NoiseModel(Versioned, TransformerMixin, BaseEstimator, metaclass=ABCMeta):
         super().__init_subclass__(auto_wrap_output_keys=None, **kwargs)
 
     @abstractmethod
-    def _fit(self, total: Total, classes: NDArray[Any], annotators: pd.Index) -> list[str]:
-        """Set the fitted attributes from sums over the votes, and return warnings."""
+    def _fit(self, sum_blocks: SumOverBlocks, classes: NDArray[Any], annotators: pd.Index) -> None:
+        """Set the fitted attributes from sums over the votes."""
 
     def _weigh(self, votes: Annotations) -> tuple[Floats, Floats]:
         """Return the log-likelihoods and temperatures of votes coded by classes_."""
-        return log_likelihood(votes._votes, self.T_), np.ones(len(votes))
+        return log_likelihood(coded_votes(votes), self.T_), np.ones(len(votes))
+
+    def _traits(self) -> NoiseTraits:
+        """Describe the fitted model."""
+        return NoiseTraits(self.T_)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the noise model to votes.
@@ -78,8 +108,7 @@ class NoiseModel(Versioned, TransformerMixin, BaseEstimator, metaclass=ABCMeta):
         self
         """
         votes = self._read(X, self.classes, reset=True)
-        for message in self._fit(over(votes._votes), votes.classes, votes.annotators):
-            warnings.warn(message, stacklevel=2)
+        self._fit(single_block(coded_votes(votes)), votes.classes, votes.annotators)
         return self
 
     def transform(self, X: Any) -> Evidence:
@@ -97,14 +126,17 @@ class NoiseModel(Versioned, TransformerMixin, BaseEstimator, metaclass=ABCMeta):
         check_is_fitted(self, "T_")
         votes = self._read(X, self.classes_, reset=False)
         likelihood, temperature = self._weigh(votes)
-        return Evidence._of(
-            _raw=likelihood,
-            _prior=self.prior_.copy(),
-            _temperature=temperature,
-            _classes=self.classes_,
-            _items=votes.items,
-            _named=votes._table.named,
-            _gold=votes._votes.gold,
+        contents = contents_of(votes)
+        return evidence_from(
+            EvidenceParts(
+                likelihood,
+                self.prior_.copy(),
+                temperature,
+                self.classes_,
+                contents.items,
+                contents.has_item_ids,
+                contents.coded.gold,
+            )
         )
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -121,7 +153,7 @@ class NoiseModel(Versioned, TransformerMixin, BaseEstimator, metaclass=ABCMeta):
         -------
         float
         """
-        return self.transform(X)._score()
+        return parts_of(self.transform(X)).mean_log_probability()
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Accept a Pipeline's setting; the output stays Evidence."""
@@ -156,7 +188,7 @@ class NoiseModel(Versioned, TransformerMixin, BaseEstimator, metaclass=ABCMeta):
                 validate_data(self, shaped, reset=False, skip_check_array=True)
             columns = index_from_state(self._columns)
             if not (shaped is X and votes.annotators.isin(columns).all()):
-                votes = votes._replace(annotators=columns)
+                votes = with_contents(votes, annotators=columns)
         return votes
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -164,3 +196,25 @@ class NoiseModel(Versioned, TransformerMixin, BaseEstimator, metaclass=ABCMeta):
 
     def __sklearn_tags__(self) -> Tags:
         return tag_as_taking_votes(super().__sklearn_tags__())
+
+
+def unfrozen(noise: Any) -> Any:
+    """Return the model inside a FrozenEstimator, or the model itself."""
+    return noise.estimator if isinstance(noise, FrozenEstimator) else noise
+
+
+def traits_of(noise: Any) -> NoiseTraits:
+    """Describe a fitted noise model, which may be frozen."""
+    return unfrozen(noise)._traits()
+
+
+def read_votes(noise: Any, X: Any) -> Annotations:
+    """Read votes as a fitted noise model does, coded by its classes."""
+    return unfrozen(noise)._read(X, noise.classes_, reset=False)
+
+
+def fit_on_blocks(
+    noise: NoiseModel, sum_blocks: SumOverBlocks, classes: NDArray[Any], annotators: pd.Index
+) -> None:
+    """Fit in place, on votes that can be reached only through sums."""
+    noise._fit(sum_blocks, classes, annotators)

@@ -1,33 +1,35 @@
 """Noise that is given, not estimated."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils import check_scalar
 
-from .._annotations import Annotations
+from .._annotations import Annotations, coded_votes
 from .._annotations.coerce import as_annotations
 from .._annotations.labels import check_classes, locate
-from .._parameters import SUM_TOLERANCE, check_choice, check_prior, check_transition, preview
-from .._theory import transition
+from .._arrays import Floats
+from .._messages import preview, warn
 from .._theory.agreement import kappa
 from .._theory.policies import MAX_VOTES, POLICIES, policy_matrix
 from .._theory.posterior import log_likelihood
-from .._theory.projection import project_frobenius
-from .._theory.votes import Floats, Total
-from .base import NoiseModel
+from .._theory.shared import transition
+from .._theory.shared.projection import project_frobenius
+from .._validation import SUM_TOLERANCE, check_choice, check_count, check_prior, check_transition
+from .._votes.blocks import SumOverBlocks
+from .base import NoiseModel, NoiseTraits
 
 _SMOOTHING = 1e-6
 
 
-def simulated_gamma_warning(policy: str, n_votes: int) -> str:
+def warn_of_simulated_gamma(policy: str, n_votes: int) -> None:
     """Say that a policy's matrix is approximate."""
-    return (
+    warn(
         f"Gamma for aggregation={policy!r} over {n_votes} votes is too large to compute "
-        "exactly, so it is simulated. aggregation='random' is exact at any size."
+        "exactly, so it is simulated. aggregation='random' is exact at any size.",
+        UserWarning,
     )
 
 
@@ -73,7 +75,6 @@ class KnownNoise(NoiseModel):
            [0.104, 0.896]])
     """
 
-    __module__ = "sklearn_iaa"
     _takes_flat = True
 
     def __init__(
@@ -103,14 +104,14 @@ class KnownNoise(NoiseModel):
 
     def _read(self, X: Any, classes: Any, *, reset: bool) -> Annotations:
         votes = super()._read(X, classes, reset=reset)
-        if self.aggregation is not None and votes._votes.size.max(initial=0) > 1:
+        if self.aggregation is not None and coded_votes(votes).n_votes.max(initial=0) > 1:
             raise ValueError(
                 f"aggregation={self.aggregation!r} describes one label per item, but some "
                 "items have several votes. For raw votes, leave aggregation=None."
             )
         return as_annotations(votes, self._named_classes()) if reset else votes
 
-    def _fit(self, total: Total, classes: NDArray[Any], annotators: pd.Index) -> list[str]:
+    def _fit(self, sum_blocks: SumOverBlocks, classes: NDArray[Any], annotators: pd.Index) -> None:
         check_choice("aggregation", self.aggregation, (None, *POLICIES))
         given = [name for name in ("T", "M", "kappa") if getattr(self, name) is not None]
         if len(given) != 1:
@@ -136,7 +137,11 @@ class KnownNoise(NoiseModel):
         self.classes_, self.T_, self.prior_, self.Gamma_ = classes, T, prior, Gamma
         self.M_ = M if self.M is None else self._symmetric(self._sorted("M", classes))
         self.kappa_ = kappa(self.M_)
-        return [] if exact else [simulated_gamma_warning(str(self.aggregation), n_votes)]
+        if not exact:
+            warn_of_simulated_gamma(str(self.aggregation), n_votes)
+
+    def _traits(self) -> NoiseTraits:
+        return NoiseTraits(self.Gamma_, self.aggregation)
 
     def _sorted(self, name: str, classes: NDArray[Any]) -> Floats:
         """Return T or M in the order of the sorted classes."""
@@ -181,9 +186,11 @@ class KnownNoise(NoiseModel):
                 f"aggregation={self.aggregation!r} needs n_annotators, the number of "
                 "votes behind each label."
             )
-        check_scalar(self.n_annotators, "n_annotators", Integral, min_val=1, max_val=MAX_VOTES)
+        check_count("n_annotators", self.n_annotators, 1, MAX_VOTES)
         return int(self.n_annotators)
 
     def _weigh(self, votes: Annotations) -> tuple[Floats, Floats]:
         # A policy may never give some label, which then says nothing.
-        return log_likelihood(votes._votes, np.maximum(self.Gamma_, 1e-12)), np.ones(len(votes))
+        return log_likelihood(coded_votes(votes), np.maximum(self.Gamma_, 1e-12)), np.ones(
+            len(votes)
+        )

@@ -1,24 +1,31 @@
 """One noise matrix for all annotators, from their agreement."""
 
-import warnings
 from collections.abc import Callable
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils import check_scalar
 
+from .._annotations import coded_votes, with_classes
 from .._annotations.labels import as_classes, locate
-from .._parameters import check_choice, check_prior
-from .._theory import estimate
 from .._theory.agreement import AgreementSums, agreement_sums, kappa
-from .._theory.votes import Total, add
+from .._theory.shared import estimate
+from .._validation import check_choice, check_number, check_prior
+from .._votes.blocks import SumOverBlocks, add
 from . import diagnosis
 from .base import NoiseModel
 
 _METHODS = ("auto", "paper", "symmetric", "reversible", "kappa", "em")
+# The keys under which pickles hold the fields of AgreementSums.
+_STORED_SUMS = {
+    "pairs": "pairs",
+    "labels": "labels",
+    "sizes": "sizes",
+    "gold_votes": "gold_votes",
+    "gold_items": "gold_items",
+    "gold_moments": "gold_moments",
+}
 
 
 class _NotIncrementalError(ValueError, AttributeError):
@@ -78,8 +85,6 @@ class NoiseTransitionEstimator(NoiseModel):
            [0.2, 0.8]])
     """
 
-    __module__ = "sklearn_iaa"
-
     def __init__(
         self,
         *,
@@ -98,32 +103,26 @@ class NoiseTransitionEstimator(NoiseModel):
     def _settings(self, classes: NDArray[Any]) -> estimate.Settings:
         check_choice("method", self.method, _METHODS)
         check_choice("projection", self.projection, ("frobenius", "spectral"))
-        check_scalar(self.min_diagonal, "min_diagonal", Real)
-        if not 0 <= self.min_diagonal < 1:
-            raise ValueError(f"Got min_diagonal={self.min_diagonal}, expected 0 <= it < 1.")
+        check_number("min_diagonal", self.min_diagonal, 0, 1, closed="low")
         prior = None if self.prior is None else check_prior(self.prior, classes, self.classes)
         return estimate.Settings(prior, self.projection, self.min_diagonal)
 
-    def _fit(self, total: Total, classes: NDArray[Any], annotators: pd.Index) -> list[str]:
+    def _fit(self, sum_blocks: SumOverBlocks, classes: NDArray[Any], annotators: pd.Index) -> None:
         settings = self._settings(classes)
-        sums = total(agreement_sums)
+        sums = sum_blocks(agreement_sums)
         diagnosis.require_overlap(sums.n_overlap, len(annotators))
-        return self._keep(estimate.from_votes(total, sums, self.method, settings), sums, classes)
+        self._keep(estimate.from_votes(sum_blocks, sums, self.method, settings), sums, classes)
 
-    def _keep(
-        self, fitted: estimate.Estimate, sums: AgreementSums, classes: NDArray[Any]
-    ) -> list[str]:
+    def _keep(self, fitted: estimate.Estimate, sums: AgreementSums, classes: NDArray[Any]) -> None:
         self.classes_ = classes
         self.M_ = sums.M
         self.kappa_ = kappa(self.M_)
         self.T_ = estimate.smoothed(fitted.T, sums)
         self.prior_ = fitted.prior
         self.method_ = fitted.method
-        self._sums = sums._asdict()
-        return [
-            *diagnosis.agreement_warnings(sums, classes),
-            *diagnosis.estimate_warnings(fitted, classes, self.min_diagonal),
-        ]
+        self._sums = {key: getattr(sums, field) for key, field in _STORED_SUMS.items()}
+        diagnosis.warn_of_agreement(sums, classes)
+        diagnosis.warn_of_estimate(fitted, classes, self.min_diagonal)
 
     @property
     def partial_fit(self) -> Callable[..., Self]:
@@ -152,16 +151,15 @@ class NoiseTransitionEstimator(NoiseModel):
         votes = self._read(X, self.classes, reset=first)
         if not first:
             merged = {*self.classes_.tolist(), *votes.classes.tolist()}
-            votes = votes._with_classes(np.sort(as_classes(list(merged), named=True)))
+            votes = with_classes(votes, np.sort(as_classes(list(merged), named=True)))
         settings = self._settings(votes.classes)
-        sums = agreement_sums(votes._votes)
+        sums = agreement_sums(coded_votes(votes))
         if not first:
             sums = add(sums, self._earlier_sums(votes.classes))
         diagnosis.require_overlap(sums.n_overlap, len(votes.annotators))
         method = "reversible" if self.method == "auto" else self.method
         fitted = estimate.from_sums(sums, method, settings)
-        for message in self._keep(fitted, sums, votes.classes):
-            warnings.warn(message, stacklevel=2)
+        self._keep(fitted, sums, votes.classes)
         return self
 
     def _earlier_sums(self, classes: NDArray[Any]) -> AgreementSums:
@@ -173,4 +171,10 @@ class NoiseTransitionEstimator(NoiseModel):
             return wider
 
         by_class = ("pairs", "labels", "gold_votes", "gold_items")
-        return AgreementSums(**self._sums | {name: widen(self._sums[name]) for name in by_class})
+        sums = fitted_sums(self)
+        return sums._replace(**{name: widen(getattr(sums, name)) for name in by_class})
+
+
+def fitted_sums(noise: NoiseTransitionEstimator) -> AgreementSums:
+    """Return the sums that a model was fitted on."""
+    return AgreementSums(**{field: noise._sums[key] for key, field in _STORED_SUMS.items()})

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .votes import NO_GOLD, Floats, Votes
+from .._arrays import Floats
+from .._votes.coded import NO_GOLD, CodedVotes
 
 # Votes on one item err together, so a gold item counts for at most this many.
 _GOLD_VOTES = 3
@@ -53,17 +54,17 @@ class AgreementSums(NamedTuple):
         return bool(abs(mean - overall) > max(3 * np.sqrt(max(variance, 0) / n), _UNFAIR_GAP))
 
 
-def agreement_sums(votes: Votes) -> AgreementSums:
+def agreement_sums(votes: CodedVotes) -> AgreementSums:
     """Count pairs, labels and gold."""
     C = votes.n_classes
-    sizes, n_items = np.unique(votes.size, return_counts=True)
+    sizes, n_items = np.unique(votes.n_votes, return_counts=True)
     trusted = votes.take(np.flatnonzero(votes.gold != NO_GOLD))
     row = trusted.item
-    weight = trusted.weights * np.minimum(1, _GOLD_VOTES / trusted.size[row])
+    weight = trusted.weight * np.minimum(1, _GOLD_VOTES / trusted.n_votes[row])
     confusion = np.bincount(trusted.gold[row] * C + trusted.label, weight, C * C)
     return AgreementSums(
-        coincidences(votes, votes.size),
-        np.bincount(votes.label, votes.weight, C).astype(float),
+        coincidences(votes, votes.n_votes),
+        np.bincount(votes.label, votes.weight_if_uneven, C).astype(float),
         Counter(dict(zip(map(int, sizes), map(int, n_items), strict=True))),
         confusion.reshape(C, C).astype(float),
         np.bincount(trusted.gold, minlength=C).astype(float),
@@ -71,16 +72,16 @@ def agreement_sums(votes: Votes) -> AgreementSums:
     )
 
 
-def _agreement_moments(votes: Votes) -> Floats:
-    paired = votes.size > 1
-    m, squares = votes.size[paired], (votes.counts() ** 2).sum(axis=1)[paired]
+def _agreement_moments(votes: CodedVotes) -> Floats:
+    paired = votes.n_votes > 1
+    m, squares = votes.n_votes[paired], (votes.counts() ** 2).sum(axis=1)[paired]
     agreement = (squares - m) / (m * (m - 1))
     return np.array([len(m), m.sum(), m @ agreement, m @ agreement**2])
 
 
-def coincidences(votes: Votes, item_weight: Floats) -> Floats:
+def coincidences(votes: CodedVotes, item_weight: Floats) -> Floats:
     """Sum each item's distribution over ordered pairs of different annotators."""
-    C, m = votes.n_classes, votes.size
+    C, m = votes.n_classes, votes.n_votes
     factor = np.divide(item_weight, m * (m - 1), out=np.zeros(len(m)), where=m > 1)
     pairs = np.zeros((C, C))
     # Counts of many classes are sparse, and then one product beats many.
@@ -89,11 +90,11 @@ def coincidences(votes: Votes, item_weight: Floats) -> Floats:
         product = counts.T @ (counts * factor[rows, None])
         pairs += product.toarray() if sparse.issparse(product) else product
         pairs -= np.diag(counts.T @ factor[rows])
-    if votes.weight is not None and (shared := votes.weight < 1).any():
+    if votes.weight_if_uneven is not None and (shared := votes.weight_if_uneven < 1).any():
         # Shared repeats pair with themselves as n n', not as diag(n).
         group = np.cumsum(~votes.same_as_previous()[shared]) - 1
         row = np.searchsorted(votes.indptr, np.flatnonzero(shared), side="right") - 1
-        share, label = votes.weight[shared], votes.label[shared]
+        share, label = votes.weight_if_uneven[shared], votes.label[shared]
         n = sparse.csr_array((share, (group, label)), (group[-1] + 1, C))
         scaled = sparse.csr_array((share * factor[row], (group, label)), n.shape)
         pairs += np.diag(scaled.sum(axis=0)) - (n.T @ scaled).toarray()

@@ -4,8 +4,8 @@ from math import inf, log, sqrt
 
 import numpy as np
 
-from .transition import signal_from_kappa
-from .votes import Floats
+from .._arrays import Floats
+from .shared.transition import signal_from_kappa
 
 
 def agreement_radius(n_classes: int, n: float, delta: float) -> float:

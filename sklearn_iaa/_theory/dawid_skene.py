@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from .._arrays import Floats, Ints
+from .._votes.coded import NO_GOLD
 from .posterior import pin, softmax
-from .votes import NO_GOLD, Floats, Ints
 
 # crowd-kit's floor on probabilities, which decides labels where annotators seem perfect.
 FLOOR = 1e-10

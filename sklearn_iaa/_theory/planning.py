@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from .._arrays import Floats
 from .posterior import row_max, softmax
-from .votes import Floats
 
 _SIMULATED_CELLS = 2_000_000
 # A vote is weighed against an item's likeliest classes only; the others could not win.

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import gammaln
 from scipy.stats import poisson
 
-from .votes import Floats
+from .._arrays import Floats
 
 POLICIES = ("random", "majority", "posterior")
 MAX_VOTES = 10_000

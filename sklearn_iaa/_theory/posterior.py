@@ -5,14 +5,15 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from .votes import NO_GOLD, Floats, Ints, Votes
+from .._arrays import Floats, Ints
+from .._votes.coded import NO_GOLD, CodedVotes
 
 # Stands in for log 0: its exponential is 0, but 0 times it is not NaN.
 IMPOSSIBLE = -1e30
 _TIE = 1e-10
 
 
-def log_likelihood(votes: Votes, T: Floats) -> Floats:
+def log_likelihood(votes: CodedVotes, T: Floats) -> Floats:
     """Return log P(an item's votes | class) under one shared T."""
     log_T = np.ascontiguousarray(np.log(T).T)
     return votes.matrix(votes.label, votes.n_classes) @ log_T
@@ -73,7 +74,7 @@ def log_total(scores: Floats) -> Floats:
 
 
 def likelihood_gain(
-    votes: Votes, first: tuple[Floats, Floats], second: tuple[Floats, Floats]
+    votes: CodedVotes, first: tuple[Floats, Floats], second: tuple[Floats, Floats]
 ) -> tuple[float, float, int]:
     """Compare two (T, prior) item by item: the sum, sum of squares and number.
 
@@ -86,4 +87,4 @@ def likelihood_gain(
         before, after = (log_total(counts @ log_T + log_nu) for log_T, log_nu in tables)
         gain = after - before
         total, squares = total + gain.sum(), squares + float(gain @ gain)
-    return total, squares, int(np.count_nonzero(votes.size))
+    return total, squares, int(np.count_nonzero(votes.n_votes))

@@ -1,44 +1,29 @@
 """What a bound needs to know of a noise model, and whether the model qualifies."""
 
-import warnings
 from dataclasses import dataclass
 from math import inf, sqrt
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
+from .._arrays import Floats
+from .._messages import warn
+from .._noise.base import unfrozen
 from .._noise.known import KnownNoise
-from .._noise.shared import NoiseTransitionEstimator
-from .._noise.slot import unfrozen
+from .._noise.shared import NoiseTransitionEstimator, fitted_sums
 from .._theory import bounds
-from .._theory.agreement import AgreementSums
-from .._theory.transition import paper_root, signal_from_kappa, symmetric_root, uniform_noise
-from .._theory.votes import Floats
+from .._theory.shared.transition import paper_root, signal_from_kappa, symmetric_root, uniform_noise
+from .._validation import check_number
+from ..exceptions import AgreementWarning
 
 INSTEAD = "bounds.bootstrap gives intervals without these assumptions."
 
 
-def check_number(name: str, value: Any, low: float, high: float, *, closed: str = "") -> float:
-    """Return a number from between the limits; ``closed`` may name "low" or "high"."""
-    limit = {"low": low, "high": high}.get(closed)
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Real)
-        or not (low < float(value) < high or value == limit)
-    ):
-        signs = ["<=" if closed == side else "<" for side in ("low", "high")]
-        raise ValueError(
-            f"Got {name}={value!r}, expected {low} {signs[0]} {name} {signs[1]} {high}."
-        )
-    return float(value)
-
-
 def warn_uncertified(reason: str) -> None:
     """Say that a bound is the trivial one."""
-    warnings.warn(f"The bound certifies nothing: {reason}. {INSTEAD}", stacklevel=3)
+    warn(f"The bound certifies nothing: {reason}. {INSTEAD}", AgreementWarning)
 
 
 def fitted(noise: Any) -> Any:
@@ -64,7 +49,7 @@ def sample_size(noise: Any, n_items: Any) -> float:
     if n_items is not None:
         return check_number("n_items", n_items, 0, inf, closed="high")
     if not isinstance(noise, KnownNoise):
-        sums = AgreementSums(**noise._sums)
+        sums = fitted_sums(noise)
         return sums.n_paired_votes / max(sums.sizes)
     if noise.T is None:
         raise ValueError(
@@ -147,9 +132,9 @@ class Basis:
         if self.kind == "paper":
             misfit = max(misfit, np.abs(root * ~np.isclose(prior, prior[:, None])).max())
         if misfit > radius + 1e-6:
-            warnings.warn(
+            warn(
                 "The votes contradict the bound's assumptions, so it may fail: the prior is "
                 "wrong, T is not symmetric or, under method='paper', classes with different "
                 f"shares are confused. {INSTEAD}",
-                stacklevel=5,
+                AgreementWarning,
             )

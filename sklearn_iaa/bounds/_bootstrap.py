@@ -1,23 +1,23 @@
 """Intervals from refitting on resampled items."""
 
 import warnings
-from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import Bunch, check_random_state, check_scalar
+from sklearn.utils import Bunch, check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._annotations import Annotations
+from .._annotations import Annotations, coded_votes
 from .._annotations.coerce import as_annotations
-from .._noise.slot import fit_noise, unfrozen
-from ._basis import check_number
+from .._noise.base import unfrozen
+from .._noise.parameter import declared_classes, fit_noise
+from .._validation import check_count, check_number
 
 _NAMES = ("T_", "prior_", "kappa_")
 
 
 def _refit(noise: Any, votes: Annotations, seed: int) -> list[Any]:
-    rng, paired = np.random.default_rng(seed), votes._votes.size > 1
+    rng, paired = np.random.default_rng(seed), coded_votes(votes).n_votes > 1
     # Drawn apart, so that no resample is left without a pair of votes.
     rows = [rng.choice(np.flatnonzero(kind), kind.sum()) for kind in (paired, ~paired)]
     with warnings.catch_warnings(action="ignore", category=UserWarning):
@@ -69,9 +69,9 @@ def bootstrap(
     True
     """
     tail = (1 - check_number("confidence_level", confidence_level, 0, 1)) / 2
-    check_scalar(n_resamples, "n_resamples", Integral, min_val=2)
+    check_count("n_resamples", n_resamples, 2)
     noise = unfrozen(noise)
-    votes = as_annotations(votes, getattr(noise, "classes", None), flat_ok=True)
+    votes = as_annotations(votes, declared_classes(noise), flat_ok=True)
     classes = fit_noise(noise, votes).classes_
     seeds = check_random_state(random_state).randint(2**31 - 1, size=n_resamples)
     fits = Parallel(n_jobs=n_jobs)(delayed(_refit)(noise, votes, seed) for seed in seeds)

@@ -1,15 +1,16 @@
 """Bounds on the errors of M, of T and of its inverse."""
 
-import warnings
 from bisect import bisect_left
 from math import inf
 from typing import Any
 
 import numpy as np
 
-from .._parameters import check_choice
+from .._messages import warn
 from .._theory import bounds
-from ._basis import INSTEAD, Basis, check_number, fitted, sample_size, warn_uncertified
+from .._validation import check_choice, check_number
+from ..exceptions import AgreementWarning
+from ._basis import INSTEAD, Basis, fitted, sample_size, warn_uncertified
 
 FORMS = ("valid", "printed")
 _TOO_FEW = "there are too few items for so weak an agreement or so rare a class"
@@ -54,9 +55,7 @@ def _errors(noise: Any, delta: float, n_items: float | None, form: str) -> tuple
         return min(error, 1 - min(np.linalg.eigvals(basis.noise.T_).real.min(), 0)), inverse
     least, prior = max(basis.least, 1e-100), basis.noise.prior_
     if n <= (needed := bounds.printed_least_n(least, len(prior))):
-        warnings.warn(
-            f"Theorem 4.3 asks for more than {needed:,.0f} items. {INSTEAD}", stacklevel=3
-        )
+        warn(f"Theorem 4.3 asks for more than {needed:,.0f} items. {INSTEAD}", AgreementWarning)
     return bounds.printed_transition(least, prior, n, basis.delta)
 
 

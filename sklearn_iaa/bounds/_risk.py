@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._parameters import check_choice
+from .._noise.base import traits_of
 from .._theory import bounds
-from ._basis import Basis, check_number, sample_size, warn_uncertified
+from .._validation import check_choice, check_number
+from ._basis import Basis, sample_size, warn_uncertified
 from ._estimation import FORMS
 
 
@@ -17,8 +18,8 @@ def _inverse_and_drift(
 ) -> tuple[float, float]:
     """Bound the largest absolute row sums of Gamma's inverse, and of its error."""
     noise, error = basis.noise, replace(basis, delta=basis.delta / 2).errors(n)[1]
-    is_aggregated = getattr(noise, "aggregation", None) not in (None, "random")
-    Gamma, root_C = getattr(noise, "Gamma_", noise.T_), sqrt(len(noise.T_))
+    is_aggregated = traits_of(noise).aggregation not in (None, "random")
+    Gamma, root_C = traits_of(noise).label_matrix, sqrt(len(noise.T_))
     if is_aggregated and policy_lipschitz is None and basis.kind != "exact":
         raise ValueError(
             f"Labels made by aggregation={noise.aggregation!r} need policy_lipschitz, which "

@@ -10,9 +10,9 @@ import pandas as pd
 import typer
 
 from .._label_table import label_table
-from .._parameters import preview
+from .._messages import count, preview
 from . import _folder, _output
-from ._console import account, cautions, count, plainly, say, working
+from ._console import account, cautions, plainly, say, working
 from ._source import Source, with_source
 
 app = typer.Typer(
@@ -119,7 +119,7 @@ def report(
 ) -> None:
     """Write one page on agreement, annotators, likely errors and what to relabel."""
     with plainly() as caught:
-        from ._report import render
+        from .._report.page import render
 
         _check_target(output, source)
         if output.suffix.lower() not in (".html", ".htm"):
@@ -128,7 +128,7 @@ def report(
         with working("Reading the votes and drawing the report"):
             votes = source.read()
             noise.fit(votes)
-            page = render(source.file.name, votes, noise, cautions(caught))
+            page = render(source.file.name, votes, noise, account(votes), cautions(caught))
         with _output.replacing(output) as partial:
             partial.write_text(page, encoding="utf-8")
         for line in *account(votes), f"Wrote {output}.":

@@ -11,7 +11,7 @@ import typer
 from rich.console import Console
 
 from .._annotations import Annotations
-from .._parameters import preview, printable
+from .._messages import count, preview, printable
 from ._source import Source
 
 _OPTION = re.compile(rf"(?<=\s)({'|'.join(f.name for f in fields(Source))})=(?=([\w'\"\[])?)")
@@ -65,11 +65,6 @@ def cautions(caught: list[warnings.WarningMessage]) -> list[str]:
     return list(
         dict.fromkeys(in_flags(w.message) for w in caught if issubclass(w.category, UserWarning))
     )
-
-
-def count(n: int, noun: str) -> str:
-    """Write a number with its noun."""
-    return f"{n:,} {noun}" + ("" if n == 1 else "es" if noun.endswith("s") else "s")
 
 
 def account(votes: Annotations) -> list[str]:

@@ -1,7 +1,6 @@
 """Aggregating a Parquet folder on a Dask cluster."""
 
 import logging
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from .._extras import needs_extra
-from .._parameters import preview
+from .._messages import preview, warn
+from ..exceptions import InputWarning
 from ..io import _names
 from ..io._labels import doubtful_spellings
 from ..io._read import names_column, read_gold
@@ -82,9 +82,9 @@ def aggregated(
         stack.enter_context(Client(scheduler or stack.enter_context(LocalCluster(**local))))
         noise, labels = aggregate(table, noise, **_arguments(source, table))
         if source.classes is None and (doubtful := doubtful_spellings(noise.classes_)):
-            warnings.warn(
+            warn(
                 f"A folder's labels are used as written, so each of {preview(doubtful)} is a "
                 "class. Mend the spellings, or name marks for no vote in missing_values=.",
-                stacklevel=2,
+                InputWarning,
             )
         yield noise, (part.compute() for part in labels.to_delayed())

@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from .._parameters import printable
+from .._messages import printable
 
 Chunks = Iterable[pd.DataFrame]
 

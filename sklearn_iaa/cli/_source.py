@@ -10,10 +10,10 @@ from typing import Annotated, Any
 
 import typer
 
-from .._annotations import Annotations
+from .._annotations import Annotations, coded_votes
 from .._noise.annotator import AnnotatorNoiseEstimator
 from .._noise.shared import NoiseTransitionEstimator
-from .._parameters import check_choice
+from .._validation import check_choice
 from ..io import read_annotations
 from ..io._files import FORMATS
 from ..io._read import LAYOUTS
@@ -89,7 +89,7 @@ class Source:
         """Read the file."""
         votes = read_annotations(self.file, **self.given())
         columns = votes.summary.get("columns")
-        if columns and len(votes.annotators) > 1 and votes._votes.size.max() < 2:
+        if columns and len(votes.annotators) > 1 and coded_votes(votes).n_votes.max() < 2:
             raise ValueError(
                 f"No item has two votes, reading the table as {votes.summary['layout']} with "
                 f"{columns}. If that is wrong, give item=, annotator= or layout=. Otherwise, "

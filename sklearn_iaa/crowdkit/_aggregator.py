@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._annotations import Annotations
+from .._annotations import Annotations, coded_votes
 from .._noise.annotator import AnnotatorNoiseEstimator
-from .._noise.evidence import Evidence
-from .._noise.slot import fit_noise
+from .._noise.base import traits_of
+from .._noise.evidence import Evidence, parts_of
+from .._noise.parameter import declared_classes, fit_noise
 from ._frames import FrameAggregator, check_frame, encode, most_probable
 
 
@@ -20,7 +21,7 @@ def _read(data: pd.DataFrame, classes: Any) -> Annotations:
 
 def _frame(evidence: Evidence) -> pd.DataFrame:
     labels = pd.Index(evidence.classes, name="label")
-    return pd.DataFrame(evidence._posterior(), evidence.items, labels, copy=False)
+    return pd.DataFrame(evidence.posterior(), evidence.items, labels, copy=False)
 
 
 class Aggregator(FrameAggregator):
@@ -50,8 +51,6 @@ class Aggregator(FrameAggregator):
     {'s': 'x', 't': 'y'}
     """
 
-    __module__ = "sklearn_iaa.crowdkit"
-
     def __init__(self, noise: Any = None) -> None:
         self.noise = noise
 
@@ -69,22 +68,26 @@ class Aggregator(FrameAggregator):
         -------
         self
         """
-        votes = _read(data, getattr(self.noise, "classes", None)).with_gold(true_labels)
+        votes = _read(data, declared_classes(self.noise)).with_gold(true_labels)
         noise = fit_noise(AnnotatorNoiseEstimator() if self.noise is None else self.noise, votes)
         evidence, workers = noise.transform(votes), votes.annotators
         self.noise_, self.probas_ = noise, _frame(evidence)
         self.labels_ = most_probable(self.probas_)
         self.priors_ = pd.Series(noise.prior_, self.probas_.columns, name="prior")
-        skills = getattr(noise, "skills_", pd.Series(dtype=float)).reindex(workers)
+        skills = traits_of(noise).skills.reindex(workers)
         self.skills_ = skills.fillna(noise.prior_ @ noise.T_.diagonal()).rename("skill")
-        self.loss_history_ = [evidence._score() * len(votes) / votes._votes.size.sum()]
+        self.loss_history_ = [
+            parts_of(evidence).mean_log_probability()
+            * len(votes)
+            / coded_votes(votes).n_votes.sum()
+        ]
         return self
 
     @property
     def errors_(self) -> pd.DataFrame:
         """P(label | truth), with a row per worker and label; computed on access."""
         workers, labels = self.skills_.index, self.probas_.columns
-        own = getattr(self.noise_, "annotator_T_", {})
+        own = traits_of(self.noise_).annotator_matrices
         cells = np.concatenate([own.get(worker, self.noise_.T_).T for worker in workers])
         return pd.DataFrame(
             cells, pd.MultiIndex.from_product([workers, labels]), labels.rename(None)

@@ -1,19 +1,18 @@
 """crowd-kit's two Dawid-Skene models."""
 
 from functools import partial
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from .._parameters import check_choice, preview
+from .._arrays import Floats, Ints, normalize
+from .._messages import preview
 from .._theory import dawid_skene
 from .._theory.dawid_skene import FLOOR, Rows
-from .._theory.transition import normalize
-from .._theory.votes import NO_GOLD, Floats, Ints
+from .._validation import check_choice, check_count
+from .._votes.coded import NO_GOLD
 from ._frames import Coded, FrameAggregator, encode, most_probable
 
 
@@ -81,7 +80,6 @@ class DawidSkene(FrameAggregator):
     {'s': 'x', 't': 'y'}
     """
 
-    __module__ = "sklearn_iaa.crowdkit"
     priors_: Any = None
     errors_: Any = None
     skills_: Any = None
@@ -115,7 +113,7 @@ class DawidSkene(FrameAggregator):
         -------
         self
         """
-        check_scalar(self.n_iter, "n_iter", Integral, min_val=0)
+        check_count("n_iter", self.n_iter, 0)
         check_choice(
             "initial_error_strategy", self.initial_error_strategy, (None, "assign", "addition")
         )
@@ -198,5 +196,4 @@ class OneCoinDawidSkene(DawidSkene):
     {'a': 1.0, 'b': 1.0, 'c': 0.5}
     """
 
-    __module__ = "sklearn_iaa.crowdkit"
     _maximize = staticmethod(Rows.one_coin)

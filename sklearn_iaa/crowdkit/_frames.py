@@ -1,6 +1,5 @@
 """crowd-kit's frames into codes, and arrays back into its frames."""
 
-import warnings
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,9 +7,10 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from .._parameters import preview
-from .._storage import Versioned
-from .._theory.votes import Floats, Ints
+from .._arrays import Floats, Ints
+from .._messages import preview, warn
+from .._pickling import Versioned
+from ..exceptions import InputWarning
 
 COLUMNS = ("task", "worker", "label")
 
@@ -50,9 +50,9 @@ class Coded(NamedTuple):
         if data["label"].hasnans:
             every, data = data["task"].dropna(), data[data["label"].notna()]
             if len(lost := every[~every.isin(data["task"])].unique()):
-                warnings.warn(
+                warn(
                     f"The tasks {preview(lost)} have no label but NaN, and are left out.",
-                    stacklevel=3,
+                    InputWarning,
                 )
         (task, tasks), (worker, workers), (label, labels) = (
             encode(data[name], name, sort) for name in COLUMNS

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._parameters import check_choice, preview
-from .._theory.votes import Floats
+from .._arrays import Floats
+from .._messages import preview
+from .._validation import check_choice
 from ._frames import Coded, FrameAggregator, most_probable
 
 
@@ -39,7 +40,6 @@ class MajorityVote(FrameAggregator):
     {'t': 'y'}
     """
 
-    __module__ = "sklearn_iaa.crowdkit"
     skills_: pd.Series | None = None
 
     def __init__(self, default_skill: float | None = None, on_missing_skill: str = "error") -> None:

@@ -1,13 +1,12 @@
 """The synthetic task of the paper's Appendix D.2."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 
-from .._parameters import check_prior
-from .._theory.votes import Floats, Ints
+from .._arrays import Floats, Ints
+from .._validation import check_count, check_prior
 
 
 def make_bands(
@@ -40,7 +39,7 @@ def make_bands(
     >>> (np.bincount(y) / len(y)).round(1)
     array([0.4, 0.1, 0.4, 0.1])
     """
-    check_scalar(n_samples, "n_samples", Integral, min_val=1)
+    check_count("n_samples", n_samples, 1)
     shares = check_prior(prior, np.arange(np.size(prior)))
     X = check_random_state(random_state).uniform(size=(n_samples, 2))
     offset = X[:, 1] - X[:, 0]

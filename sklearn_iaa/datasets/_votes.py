@@ -1,17 +1,19 @@
 """Simulated annotators."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 
-from .._annotations import Annotations
+from .._annotations import Annotations, annotations_from
+from .._annotations.contents import Contents
 from .._annotations.labels import check_classes, encode_labels, factorize, locate
-from .._annotations.tables import Table, as_cells
-from .._parameters import check_transition, preview
-from .._theory.votes import Ints, collect
+from .._annotations.tables import as_cells
+from .._arrays import Ints
+from .._messages import preview
+from .._validation import check_count, check_transition
+from .._votes.collect import collect
 
 
 def simulate_votes(
@@ -59,7 +61,7 @@ def simulate_votes(
     shared, C = matrices.ndim == 2, len(found)
     if n_annotators is None:
         n_annotators = 3 if shared else len(matrices)
-    check_scalar(n_annotators, "n_annotators", Integral, min_val=1)
+    check_count("n_annotators", n_annotators, 1)
     n_annotators = int(n_annotators)
     if matrices.shape != (expected := (C, C) if shared else (n_annotators, C, C)):
         raise ValueError(
@@ -90,7 +92,7 @@ def simulate_votes(
     label = (np.searchsorted(cumulative.ravel(), draw, side="right") - row * C).clip(max=C - 1)
     votes = collect(item, annotator, label, (len(truth), n_annotators, C))
     items, annotators = pd.RangeIndex(len(truth)), pd.RangeIndex(n_annotators)
-    return Annotations._of(Table(votes, items, annotators, found, False, {}))
+    return annotations_from(Contents(votes, items, annotators, found, False, {}))
 
 
 def _assign(size: Ints, n_annotators: int, rng: np.random.RandomState) -> tuple[Ints, Ints]:

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from .._extras import needs_extra
-from .._parameters import printable
+from .._messages import printable
+from .._noise.base import traits_of
+from .._pickling import PickledByPublicName
 from ._tables import expected_accuracy, noise_of
 
 _MOST_NAMES = 40
@@ -37,7 +39,7 @@ def _name_ticks(axis: Any, names: Any, **style: Any) -> None:
     )
 
 
-class NoiseMatrixDisplay:
+class NoiseMatrixDisplay(metaclass=PickledByPublicName):
     """A heat map of P(vote | truth).
 
     Parameters
@@ -60,8 +62,6 @@ class NoiseMatrixDisplay:
     'Vote'
     """
 
-    __module__ = "sklearn_iaa.inspection"
-
     def __init__(self, T: Any, classes: Any) -> None:
         self.T = T
         self.classes = classes
@@ -70,7 +70,7 @@ class NoiseMatrixDisplay:
     def from_estimator(cls, estimator: Any, *, annotator: Any = None, ax: Any = None) -> Self:
         """Plot a fitted model's shared matrix or, with ``annotator``, that one's own."""
         noise = noise_of(estimator)
-        if annotator is not None and annotator not in getattr(noise, "annotator_T_", {}):
+        if annotator is not None and annotator not in traits_of(noise).annotator_matrices:
             raise ValueError(
                 f"The model has no matrix for {annotator!r}. "
                 "Name one of an AnnotatorNoiseEstimator's annotators_."
@@ -107,7 +107,7 @@ class NoiseMatrixDisplay:
         return self
 
 
-class AnnotatorSkillDisplay:
+class AnnotatorSkillDisplay(metaclass=PickledByPublicName):
     """The annotators' skills: a bar for each or, past 40, a histogram.
 
     Parameters
@@ -131,8 +131,6 @@ class AnnotatorSkillDisplay:
     3
     """
 
-    __module__ = "sklearn_iaa.inspection"
-
     def __init__(self, skills: pd.Series, *, chance: float | None = None) -> None:
         self.skills = skills
         self.chance = chance
@@ -141,7 +139,7 @@ class AnnotatorSkillDisplay:
     def from_estimator(cls, estimator: Any, *, ax: Any = None) -> Self:
         """Plot the skills of a fitted :class:`AnnotatorNoiseEstimator`."""
         noise = noise_of(estimator)
-        if not len(getattr(noise, "skills_", ())):
+        if not len(traits_of(noise).skills):
             raise ValueError(
                 "The model has no skills. "
                 "Fit AnnotatorNoiseEstimator on votes that name their annotators."
@@ -166,7 +164,7 @@ class AnnotatorSkillDisplay:
         return self
 
 
-class ExpectedAccuracyDisplay:
+class ExpectedAccuracyDisplay(metaclass=PickledByPublicName):
     """The curve of :func:`expected_accuracy`.
 
     Parameters
@@ -187,8 +185,6 @@ class ExpectedAccuracyDisplay:
     >>> len(ExpectedAccuracyDisplay.from_estimator(noise, max_votes=5).line_.get_xdata())
     5
     """
-
-    __module__ = "sklearn_iaa.inspection"
 
     def __init__(self, accuracy: pd.Series) -> None:
         self.accuracy = accuracy

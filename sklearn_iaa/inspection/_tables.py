@@ -1,19 +1,17 @@
 """Tables of annotators, of items to relabel, and of accuracy by number of votes."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
-from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from .._annotations import Annotations
-from .._noise.base import NoiseModel
-from .._noise.slot import unfrozen
+from .._annotations import Annotations, coded_votes
+from .._noise.base import NoiseModel, read_votes, traits_of, unfrozen
 from .._theory.planning import accuracy_curve, gain_of_a_vote
 from .._theory.posterior import row_max
+from .._validation import check_count
 
 
 def noise_of(estimator: Any) -> Any:
@@ -32,8 +30,8 @@ def noise_of(estimator: Any) -> Any:
 
 
 def _read(noise: Any, votes: Any) -> tuple[Annotations, Any]:
-    read = noise._read(votes, noise.classes_, reset=False)
-    return read, noise.transform(read)._posterior()
+    read = read_votes(noise, votes)
+    return read, noise.transform(read).posterior()
 
 
 def annotator_table(estimator: Any, votes: Any) -> pd.DataFrame:
@@ -67,9 +65,13 @@ def annotator_table(estimator: Any, votes: Any) -> pd.DataFrame:
     """
     noise = noise_of(estimator)
     read, proba = _read(noise, votes)
-    coded, A = read._votes, len(read.annotators)
+    coded, A = coded_votes(read), len(read.annotators)
     cast = pd.DataFrame(
-        {"who": coded.voter, "truth": proba.argmax(axis=1)[coded.item], "vote": coded.label}
+        {
+            "who": coded.require_annotator(),
+            "truth": proba.argmax(axis=1)[coded.item],
+            "vote": coded.label,
+        }
     )
     cells = cast.value_counts(sort=False).rename("n").reset_index()
     cells["rate"] = cells["n"] / cells.groupby(["who", "truth"])["n"].transform("sum")
@@ -77,14 +79,12 @@ def annotator_table(estimator: Any, votes: Any) -> pd.DataFrame:
     wrong = cells[is_habit].sort_values(["n", "rate"], kind="stable")
     worst = wrong.drop_duplicates("who", keep="last").set_index("who").reindex(range(A))
     names = np.array([*read.classes.tolist(), None], dtype=object)
-    n_votes = np.bincount(coded.voter, minlength=A)
-    matches = np.bincount(coded.voter, cast["truth"] == cast["vote"], A)
+    n_votes = np.bincount(coded.require_annotator(), minlength=A)
+    matches = np.bincount(coded.require_annotator(), cast["truth"] == cast["vote"], A)
     table = pd.DataFrame(
         {
             "n_votes": n_votes,
-            "skill": getattr(noise, "skills_", pd.Series(dtype=float))
-            .reindex(read.annotators)
-            .to_numpy(),
+            "skill": traits_of(noise).skills.reindex(read.annotators).to_numpy(),
             "agreement": matches / np.where(n_votes, n_votes, np.nan),
             "truth": names[worst["truth"].fillna(-1).to_numpy(int)],
             "mistaken_for": names[worst["vote"].fillna(-1).to_numpy(int)],
@@ -124,7 +124,7 @@ def relabel_priorities(estimator: Any, votes: Any) -> pd.DataFrame:
         {
             "label": read.classes[proba.argmax(axis=1)],
             "confidence": row_max(proba),
-            "n_votes": read._votes.size.astype(int),
+            "n_votes": coded_votes(read).n_votes.astype(int),
             "gain": gain_of_a_vote(proba, noise.T_),
         },
         read.items,
@@ -157,7 +157,7 @@ def expected_accuracy(estimator: Any, *, max_votes: int = 10) -> pd.Series:
     >>> expected_accuracy(KnownNoise(kappa=0.36).fit([0, 1]), max_votes=3).round(2).tolist()
     [0.8, 0.8, 0.9]
     """
-    check_scalar(max_votes, "max_votes", Integral, min_val=1, max_val=1000)
+    check_count("max_votes", max_votes, 1, 1000)
     noise = noise_of(estimator)
     curve = accuracy_curve(noise.T_, noise.prior_, max_votes)[1:]
     return pd.Series(curve, pd.RangeIndex(1, max_votes + 1, name="n_votes"), name="accuracy")

@@ -4,14 +4,14 @@ A ballot has an item, an annotator, a label, a question, a gold label, and a rea
 is no vote. Any may be empty. Its index is the row or record that it came from.
 """
 
-import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._annotations import Annotations
-from .._parameters import preview
+from .._annotations import Annotations, contents_of, with_contents
+from .._messages import preview, warn
+from ..exceptions import InputWarning
 from . import _labels
 from ._cells import as_ids, as_text, each_distinct
 from ._options import Options
@@ -64,7 +64,7 @@ def _given_gold(gold: pd.Series | None, items: pd.Index) -> pd.Series:
         )
         if len(unknown) == len(given):
             raise ValueError(f"{cause}. Use the file's ids, such as {preview(items)}.")
-        warnings.warn(f"{cause}. They are not used.", stacklevel=4)
+        warn(f"{cause}. They are not used.", InputWarning)
     return given.drop(unknown)
 
 
@@ -113,4 +113,4 @@ def to_annotations(
     notes["blanks"] = notes.get("blanks", 0) + int((~voted).sum())
     notes["skipped"] = dict(+notes["skipped"])
     annotators = votes.annotators.rename("annotator")
-    return votes._replace(annotators=annotators, notes=votes._table.notes | notes)
+    return with_contents(votes, annotators=annotators, notes=contents_of(votes).notes | notes)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._parameters import preview
+from .._messages import preview
 
 Texts = NDArray[np.object_]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._parameters import preview
+from .._messages import preview
 from . import _names
 from ._ballots import ballots, from_rows
 from ._cells import as_text, structure_in, text_of

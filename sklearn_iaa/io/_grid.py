@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .._extras import needs_extra
-from .._parameters import preview
+from .._messages import preview
 from . import _files, _names
 from ._cells import as_text, text_of
 from ._options import Options

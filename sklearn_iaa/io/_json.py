@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._parameters import preview
+from .._messages import preview
 from . import _files, _names
 from ._cells import text_of
 

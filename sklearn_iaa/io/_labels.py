@@ -1,14 +1,14 @@
 """From the spellings of labels in a file to classes."""
 
 import re
-import warnings
 from collections import Counter
 from typing import Any
 
 import pandas as pd
 
 from .._annotations.labels import as_list
-from .._parameters import preview
+from .._messages import preview, warn
+from ..exceptions import InputWarning
 from ._cells import LOST_VALUES, Texts, narrow, structure_in, text_of, whole_number
 from ._options import Options
 
@@ -63,9 +63,9 @@ def _blank_marks(labels: set[str], notes: dict[str, Any], gaps: bool) -> set[str
     for mark in sorted(marks):
         notes["marks"][mark] = "no vote" if mark in blank else "a class"
         remedy = "list all labels in classes=" if mark in blank else "name it in missing_values="
-        warnings.warn(
+        warn(
             f"{mark!r} was read as {notes['marks'][mark]}. If that is wrong, {remedy}.",
-            stacklevel=5,
+            InputWarning,
         )
     return blank
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from .._parameters import preview
+from .._messages import preview
 
 _THINGS = (
     "task item example sample instance document doc image sentence subject unit record object "

@@ -11,7 +11,8 @@ import pandas as pd
 
 from .._annotations import Annotations
 from .._annotations.labels import as_list
-from .._parameters import check_choice, preview
+from .._messages import preview
+from .._validation import check_choice
 from . import _files, _flat_exports, _grid, _json, _names, _nested_exports
 from ._ballots import from_rows, to_annotations
 from ._options import Options

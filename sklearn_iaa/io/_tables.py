@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._parameters import preview
+from .._messages import preview
 from . import _names
 from ._ballots import ballots
 from ._cells import Texts, as_ids, as_text, each_distinct, whole_number

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from skorch.callbacks import EarlyStopping, ProgressBar
 
-from .._theory.votes import Floats, Ints
+from .._arrays import Floats, Ints
 from ._data import fetch, moments
 from ._mlp import MLP
 from ._net import RefuseNaN

@@ -1,7 +1,6 @@
 """A scikit-learn classifier around a torch module, trained on votes."""
 
 import math
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -9,16 +8,16 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_random_state, check_scalar
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 from skorch.helper import predefined_split
 
+from .._arrays import Floats, Ints
 from .._learning.score import VoteClassifierMixin
 from .._learning.targets import supervise
-from .._parameters import check_choice, check_weights
-from .._storage import Versioned
+from .._pickling import Versioned
 from .._theory.policies import POLICIES
-from .._theory.votes import Floats, Ints
+from .._validation import check_choice, check_count, check_number, check_weights
 from . import _building, _device
 from ._data import Batches, as_fetched, call, fetch, is_dataset
 from ._net import Net, RefuseNaN, check_output
@@ -104,8 +103,6 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
     True
     """
 
-    __module__ = "sklearn_iaa.nn"
-
     def __init__(
         self,
         module: Any = None,
@@ -163,11 +160,11 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
     def _check_parameters(self) -> None:
         check_choice("loss", self.loss, LOSSES)
         check_choice("aggregation", self.aggregation, (None, *POLICIES))
-        check_scalar(self.patience, "patience", Integral, min_val=1)
+        check_count("patience", self.patience, 1)
         if self.max_epochs != "auto":
-            check_scalar(self.max_epochs, "max_epochs", Integral, min_val=1)
+            check_count("max_epochs", self.max_epochs, 1)
         if self.batch_size != -1:
-            check_scalar(self.batch_size, "batch_size", Integral, min_val=1)
+            check_count("batch_size", self.batch_size, 1)
         if unknown := [name for name in self._routed if not _is_routed(name)]:
             raise ValueError(
                 f"Got the unknown parameters {unknown}. Further options need one of the "
@@ -237,14 +234,7 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         share = self.validation_fraction
         n_valid = 0
         if share is not None:
-            check_scalar(
-                share,
-                "validation_fraction",
-                Real,
-                min_val=0,
-                max_val=1,
-                include_boundaries="neither",
-            )
+            check_number("validation_fraction", share, 0, 1)
             n_valid, rows = math.ceil(share * len(rows)), rng.permutation(rows)
         if n_valid == len(rows):
             raise ValueError(

@@ -11,7 +11,7 @@ from skorch.helper import SliceDataset
 from torch import Tensor
 from torch.utils.data import Dataset, default_collate
 
-from .._theory.votes import Floats, Ints
+from .._arrays import Floats, Ints
 
 _MOMENT_CELLS = 2**22
 

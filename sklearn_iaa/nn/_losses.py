@@ -11,8 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from .._parameters import check_choice, check_transition
+from .._pickling import PickledByPublicName
 from .._theory.posterior import IMPOSSIBLE
+from .._validation import check_choice, check_transition
 
 BaseLoss = str | Callable[[Tensor, Tensor], Tensor]
 
@@ -20,7 +21,7 @@ BaseLoss = str | Callable[[Tensor, Tensor], Tensor]
 _SINGULAR = 1e-3
 
 
-class _Loss(torch.nn.Module):
+class _Loss(torch.nn.Module, metaclass=PickledByPublicName):
     def __init__(self, base_loss: BaseLoss, reduction: str) -> None:
         super().__init__()
         if not callable(base_loss):
@@ -122,7 +123,6 @@ class BackwardLoss(_Loss):
     tensor(-1.)
     """
 
-    __module__ = "sklearn_iaa.nn"
     inverse: Tensor
 
     def __init__(
@@ -176,7 +176,6 @@ class ForwardLoss(_Loss):
     tensor(0.4000)
     """
 
-    __module__ = "sklearn_iaa.nn"
     log_Gamma: Tensor
 
     def __init__(
@@ -216,8 +215,6 @@ class PosteriorLoss(_Loss):
     tensor(1.)
     """
 
-    __module__ = "sklearn_iaa.nn"
-
     def __init__(
         self,
         *,
@@ -256,8 +253,6 @@ class LikelihoodLoss(_Loss):
     >>> torch.exp(-loss)
     tensor(0.4000)
     """
-
-    __module__ = "sklearn_iaa.nn"
 
     def __init__(self, *, reduction: str = "mean") -> None:
         super().__init__("cross_entropy", reduction)

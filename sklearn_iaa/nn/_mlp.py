@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
+from .._pickling import PickledByPublicName
 
-class MLP(nn.Module):
+
+class MLP(nn.Module, metaclass=PickledByPublicName):
     """A multi-layer perceptron that flattens and standardises its input.
 
     ``NoisyNetClassifier`` fills in the two sizes, and sets the buffers ``mean`` and
@@ -31,7 +33,6 @@ class MLP(nn.Module):
     torch.Size([5, 3])
     """
 
-    __module__ = "sklearn_iaa.nn"
     mean: Tensor
     scale: Tensor
 

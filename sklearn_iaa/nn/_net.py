@@ -1,7 +1,6 @@
 """The skorch net that runs one fit."""
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,8 @@ from skorch import NeuralNet
 from skorch.callbacks import Callback
 from torch import Tensor
 
+from .._messages import warn
+from ..exceptions import InputWarning
 from ._data import call
 
 
@@ -27,10 +28,10 @@ def check_output(output: Any, n_classes: int) -> None:
 
 def _warn_if_probabilities(output: Tensor) -> None:
     if output.shape[1] > 1 and (output >= 0).all() and ((output.sum(1) - 1).abs() < 1e-3).all():
-        warnings.warn(
+        warn(
             "The module returns probabilities, but its output is read as logits, so predictions "
             "will be too flat. Remove its last Softmax, or make that a LogSoftmax.",
-            stacklevel=2,
+            InputWarning,
         )
 
 

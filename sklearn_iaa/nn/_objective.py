@@ -1,16 +1,18 @@
 """From a loss's name and the votes to a criterion and its targets."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._annotations import coded_votes
+from .._arrays import Floats
 from .._learning.targets import Supervision, draw, one_hot
-from .._noise.known import simulated_gamma_warning
+from .._noise.base import traits_of
+from .._noise.known import warn_of_simulated_gamma
 from .._theory.policies import policy_matrix, winners
 from .._theory.posterior import IMPOSSIBLE
-from .._theory.votes import NO_GOLD, Floats
+from .._votes.coded import NO_GOLD
 from ._losses import BackwardLoss, ForwardLoss, LikelihoodLoss, PosteriorLoss
 
 LOSSES = (
@@ -82,16 +84,16 @@ def _noisy_labels(
     target, identity = supervision.proba("average", rng), np.eye(len(supervision.classes))
     if noise is None:
         return identity, {"target": target}
-    made_by = getattr(noise, "aggregation", None)
+    made_by = traits_of(noise).aggregation
     if made_by is not None and aggregation not in (None, made_by):
         raise ValueError(
             f"The labels were already aggregated by {made_by!r}, so they cannot be "
             f"aggregated by {aggregation!r}. Leave the classifier's aggregation=None."
         )
-    size = votes._votes.size.astype(int)
+    size = coded_votes(votes).n_votes.astype(int)
     noisy = (supervision.gold == NO_GOLD) & (size > 0)
     if aggregation is None or made_by is not None:
-        stack, which = [getattr(noise, "Gamma_", noise.T_)], np.zeros(noisy.sum(), dtype=int)
+        stack, which = [traits_of(noise).label_matrix], np.zeros(noisy.sum(), dtype=int)
     else:
         chances = winners(votes.counts[noisy], aggregation, noise.T_, noise.prior_)
         target[noisy] = one_hot(draw(chances, rng), len(identity))
@@ -106,5 +108,5 @@ def _noisy_labels(
 def _policy_matrix(policy: str, noise: Any, n_votes: int) -> Floats:
     Gamma, exact = policy_matrix(policy, noise.T_, noise.prior_, n_votes)
     if not exact:
-        warnings.warn(simulated_gamma_warning(policy, n_votes), stacklevel=6)
+        warn_of_simulated_gamma(policy, n_votes)
     return Gamma

@@ -7,8 +7,10 @@ import torchvision
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from .._pickling import PickledByPublicName
 
-class ResNet(nn.Module):
+
+class ResNet(nn.Module, metaclass=PickledByPublicName):
     """A ResNet that takes uint8 images.
 
     Images may be (n, height, width), or have 1 or 3 channels first or last. Integers
@@ -35,7 +37,6 @@ class ResNet(nn.Module):
     torch.Size([2, 10])
     """
 
-    __module__ = "sklearn_iaa.nn"
     mean: Tensor
     scale: Tensor
 

@@ -1,0 +1,19 @@
+"""What ``Annotations`` holds."""
+
+from typing import Any, NamedTuple
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._votes.coded import CodedVotes
+
+
+class Contents(NamedTuple):
+    """Coded votes, the names behind the codes, and what was no vote."""
+
+    coded: CodedVotes
+    items: pd.Index
+    annotators: pd.Index
+    classes: NDArray[Any]
+    has_item_ids: bool  # False where the items are mere row numbers
+    notes: dict[str, Any]  # what reading adds to Annotations.summary

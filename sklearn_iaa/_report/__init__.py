@@ -1,0 +1,1 @@
+"""The report on a labelling project: its findings, and the page that shows them."""

@@ -1,0 +1,1 @@
+"""The model with a noise matrix for each annotator."""

@@ -1,0 +1,1 @@
+"""The paper's estimate: one noise matrix that all annotators share."""

@@ -1,0 +1,1 @@
+"""Votes as integer codes, and sums over blocks of them."""

@@ -1,0 +1,118 @@
+"""Votes as integer codes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._arrays import Bools, Floats, Ints
+
+NO_GOLD = -1
+# Up to here a dense table of counts is both small and the faster one.
+_DENSE_CLASSES = 32
+# Cells in an items x classes table that still fits in the processor's cache.
+_CHUNK_CELLS = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class CodedVotes:
+    """Votes stored by item, as in a CSR matrix; an annotator's repeats are adjacent.
+
+    A weight below 1 is a share of one annotator's vote, and a weight above 1 stands
+    for that many separate votes.
+    """
+
+    indptr: Ints  # (n_items + 1,): item i has the votes indptr[i] to indptr[i + 1]
+    label: Ints  # (n_votes,)
+    annotator: Ints | None  # (n_votes,), or None where nobody's name is known
+    weight_if_uneven: Floats | None  # (n_votes,), or None where every weight is 1
+    gold: Ints  # (n_items,): a class code, or NO_GOLD
+    n_classes: int
+    n_annotators: int
+
+    @property
+    def n_items(self) -> int:
+        return len(self.indptr) - 1
+
+    @property
+    def weight(self) -> Floats:
+        """The weight of each vote, spelled out."""
+        return np.ones(len(self.label)) if self.weight_if_uneven is None else self.weight_if_uneven
+
+    def require_annotator(self) -> Ints:
+        """Return the annotator of each vote, or say that they are unknown."""
+        if self.annotator is None:
+            raise ValueError("Counts do not say who voted. Use .counts instead.")
+        return self.annotator
+
+    @property
+    def has_gold(self) -> Bools:
+        """Mark the items with a gold label."""
+        return self.gold != NO_GOLD
+
+    @property
+    def item(self) -> Ints:
+        """The row of each vote."""
+        return np.repeat(np.arange(self.n_items), np.diff(self.indptr))
+
+    @cached_property
+    def n_votes(self) -> Floats:
+        """Votes on each item, with shared repeats counted once."""
+        if self.weight_if_uneven is None:
+            return np.diff(self.indptr).astype(float)
+        return np.bincount(self.item, self.weight_if_uneven, self.n_items).round().astype(float)
+
+    def matrix(self, column: Ints, width: int, data: Floats | None = None) -> Any:
+        """Return a sparse matrix with a row per item and an entry per vote."""
+        data = self.weight if data is None else data
+        return sparse.csr_array((data, column, self.indptr), (self.n_items, width))
+
+    def counts(self) -> Any:
+        """Return votes per item and class: dense for few classes, else sparse."""
+        counts = self.matrix(self.label, self.n_classes)
+        if self.n_classes <= _DENSE_CLASSES:
+            return counts.toarray()
+        counts = counts.copy()
+        counts.sum_duplicates()
+        return counts
+
+    def dense_counts(self) -> Floats:
+        """Return votes per item and class."""
+        return self.matrix(self.label, self.n_classes).toarray()
+
+    def same_as_previous(self) -> Bools:
+        """Mark the votes that repeat an annotator on an item."""
+        same = np.zeros(len(self.label) + 1, dtype=bool)
+        if self.annotator is not None:
+            same[1:-1] = self.annotator[1:] == self.annotator[:-1]
+            same[self.indptr] = False
+        return same[:-1]
+
+    def take(self, rows: Ints) -> "CodedVotes":
+        """Return the items in ``rows``, which may repeat."""
+        lengths = np.diff(self.indptr)[rows]
+        indptr = np.concatenate([[0], np.cumsum(lengths)])
+        shift = np.repeat(self.indptr[rows] - indptr[:-1], lengths)
+        return self._subset(indptr, rows, shift + np.arange(indptr[-1]))
+
+    def chunks(self, cells: int = _CHUNK_CELLS) -> Iterator[tuple[slice, "CodedVotes"]]:
+        """Yield views of consecutive items, with about ``cells`` items x classes."""
+        step = max(cells // self.n_classes, 1)
+        for start in range(0, self.n_items, step):
+            rows = slice(start, start + step)
+            indptr = self.indptr[start : start + step + 1]
+            span = slice(indptr[0], indptr[-1])
+            yield rows, self._subset(indptr - indptr[0], rows, span)
+
+    def _subset(self, indptr: Ints, rows: Any, span: Any) -> "CodedVotes":
+        return replace(
+            self,
+            indptr=indptr,
+            label=self.label[span],
+            annotator=None if self.annotator is None else self.annotator[span],
+            weight_if_uneven=None if self.weight_if_uneven is None else self.weight_if_uneven[span],
+            gold=self.gold[rows],
+        )

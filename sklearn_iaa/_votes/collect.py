@@ -1,0 +1,49 @@
+"""From a row per vote, in any order, to votes stored by item."""
+
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Ints
+from .coded import NO_GOLD, CodedVotes
+
+
+def collect(
+    item: Ints,
+    annotator: Ints,
+    label: Ints,
+    shape: tuple[int, int, int],
+    repeats: str = "share",
+) -> CodedVotes:
+    """Order coded votes by item, annotator and label, and settle the repeats.
+
+    ``shape`` holds the numbers of items, annotators and classes.
+    """
+    n_items, n_annotators, n_classes = shape
+    label_bits, annotator_bits = n_classes.bit_length(), n_annotators.bit_length()
+    # Sorting one packed key is several times faster than an argsort.
+    key = item.astype(np.int64)
+    key <<= annotator_bits
+    key |= annotator
+    if repeats == "last":
+        last = len(key) - 1 - np.unique(key[::-1], return_index=True)[1]
+        key, item, label = key[last], item[last], label[last]
+    key <<= label_bits
+    key |= label
+    key.sort()
+    label = np.bitwise_and(key, 2**label_bits - 1, out=np.empty(len(key), np.int32))
+    key >>= label_bits
+    repeated = key[1:] == key[:-1]
+    annotator = np.bitwise_and(key, 2**annotator_bits - 1, out=np.empty_like(label))
+    key >>= annotator_bits
+    indptr: Any = np.zeros(n_items + 1, np.int32 if len(key) < 2**31 else np.int64)
+    np.cumsum(np.bincount(key, minlength=n_items), out=indptr[1:])
+    weight = None
+    if repeats == "share" and repeated.any():
+        weight = np.ones(len(key))
+        second = np.flatnonzero(repeated) + 1
+        shared = np.union1d(second - 1, second)
+        group = np.cumsum(~np.isin(shared, second)) - 1
+        weight[shared] = 1 / np.bincount(group)[group]
+    gold = np.full(n_items, NO_GOLD, np.int32)
+    return CodedVotes(indptr, label, annotator, weight, gold, n_classes, n_annotators)

@@ -1,0 +1,234 @@
+import io
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from typer.testing import CliRunner
+
+from sklearn_iaa import AnnotatorNoiseEstimator, NoiseTransitionEstimator, PosteriorLabeler, metrics
+from sklearn_iaa._report.findings import agreement_table
+from sklearn_iaa.cli._commands import app
+from sklearn_iaa.datasets import simulate_votes
+from sklearn_iaa.io import read_annotations
+
+from ..matrices import uniform
+
+SAMPLE = Path(__file__).resolve().parents[2] / "examples" / "simulated_votes.csv"
+AWKWARD = ["<script>document.title='run'</script>", "=1+1", "$x$", "[bold]\x1b[31m"]
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*args):
+    return CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
+
+
+@pytest.fixture
+def awkward():
+    T = [uniform(4, signal) for signal in (0.9, 0.8, 0.6, 0.1)]
+    table = simulate_votes(AWKWARD * 30, T, random_state=0).to_wide().set_axis(AWKWARD, axis=1)
+    table.set_axis([f"{AWKWARD[i % 4]}{i}" for i in range(120)]).to_csv(
+        "awkward.csv", index_label="id"
+    )
+    return "awkward.csv"
+
+
+@pytest.mark.parametrize(
+    ("flags", "noise"),
+    [([], AnnotatorNoiseEstimator()), (["--model", "shared"], NoiseTransitionEstimator())],
+)
+def test_aggregate_gives_the_labelers_result(flags, noise):
+    result, votes = run("aggregate", SAMPLE, *flags), read_annotations(SAMPLE)
+    table, labeler = pd.read_csv(io.StringIO(result.stdout)), PosteriorLabeler(noise).fit(votes)
+    assert list(table) == [
+        "item",
+        "label",
+        "confidence",
+        "n_votes",
+        "tie",
+        *labeler.get_feature_names_out(),
+    ]
+    assert_allclose(table.iloc[:, 5:], labeler.transform(votes), atol=1e-8)
+    assert table["label"].tolist() == labeler.predict(votes).tolist()
+    assert "600 votes on 150 items" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "reader"),
+    [
+        ("a.csv", pd.read_csv),
+        ("a.tsv", pd.read_table),
+        ("a.xlsx", pd.read_excel),
+        ("a.parquet", pd.read_parquet),
+        ("a.json", pd.read_json),
+        ("a.jsonl", lambda path: pd.read_json(path, lines=True)),
+    ],
+)
+def test_every_output_format(name, reader):
+    expected = pd.read_csv(io.StringIO(run("aggregate", SAMPLE).stdout))
+    assert run("aggregate", SAMPLE, "-o", name).stdout == ""
+    pd.testing.assert_frame_equal(reader(name), expected, atol=1e-7)
+
+
+def test_gold_ties_and_column_options():
+    Path("v.csv").write_text("p,q,r\n007,a,x\n007,b,y\n008,a,x\n008,b,skip\n")
+    Path("g.csv").write_text("item,label\n008,y\n")
+    flags = [
+        "aggregate",
+        "v.csv",
+        "--item",
+        "p",
+        "--annotator",
+        "q",
+        "--label",
+        "r",
+        "--missing-values",
+        "skip",
+    ]
+    assert run(*flags, "--gold", "g.csv").stdout.split()[2] == "008,y,1.0,1,False,0.0,1.0"
+    assert run(*flags).stdout.split()[1] == "007,x,0.5,2,True,0.5,0.5"
+
+
+def test_text_stays_text_in_spreadsheets_and_the_terminal(awkward):
+    result = run("aggregate", awkward, "-o", "out.xlsx")
+    cells = [cell for row in openpyxl.load_workbook("out.xlsx").active for cell in row]
+    assert "=1+1" in [cell.value for cell in cells if cell.data_type == "s"]
+    assert not [cell for cell in cells if cell.data_type == "f"]
+    assert r"[bold]\x1b[31m" in result.stderr
+    assert "\n'=1+11,'=1+1," in run("aggregate", awkward).stdout
+    assert "\n=1+11,=1+1," in run("aggregate", awkward, "--no-escape").stdout
+
+
+@pytest.mark.parametrize("command", ["aggregate", "report"])
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        (None, [], "No such file"),
+        ("x,x,y\ny,y,y\n", [], "--header-row 0"),
+        ("task,worker,label\n1,a,x\n2,a,y\n", [], "single annotator"),
+        ("a,b\nx,x\n", ["--model", "best"], "--model"),
+        ("a,b\nx,x\n", ["--encoding", "nonsense"], "--encoding"),
+        ("a,b\nx,x\n", ["-o", "./v.csv"], "overwrite the input"),
+        ("a,b\nx,x\n", ["-o", "link.html"], "overwrite the input"),
+        ("a,b\nx,x\n", ["-o", "no/where.csv"], "folder that exists"),
+        ("a,b\nx,x\n", ["-o", "a.doc"], "Cannot write"),
+    ],
+)
+def test_a_failure_is_one_line(command, text, flags, message):
+    if text:
+        Path("v.csv").write_text(text)
+        Path("link.html").symlink_to("v.csv")
+    result = run(command, "v.csv", *flags)
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert message in result.stderr
+    assert not text or Path("v.csv").read_text() == text
+
+
+def test_an_interrupted_run_leaves_the_earlier_output_whole(monkeypatch):
+    def interrupt(self, file, **options):
+        file.write(b"item,la")
+        raise KeyboardInterrupt
+
+    Path("out.csv").write_text("earlier")
+    monkeypatch.setattr(pd.DataFrame, "to_csv", interrupt)
+    assert run("aggregate", SAMPLE, "-o", "out.csv").exit_code != 0
+    assert (os.listdir(), Path("out.csv").read_text()) == (["out.csv"], "earlier")
+
+
+def test_the_reports_agreement_is_that_of_metrics(animals):
+    votes, table = animals[2], agreement_table(animals[2])
+    expected = [
+        np.trace(metrics.agreement_matrix(votes)),
+        metrics.fleiss_kappa(votes),
+        metrics.krippendorff_alpha(votes),
+    ]
+    assert_allclose(table["value"], expected)
+    assert (
+        (table["low"] < table["value"])
+        & (table["value"] < table["high"])
+        & (table["high"] - table["low"] < 0.2)
+    ).all()
+
+
+@pytest.mark.parametrize(
+    ("table", "phrases"),
+    [
+        (
+            [list("xxx")] * 19 + [list("xxy")],
+            ["Raw agreement is 96.7%, yet alpha is only 0.00", "skewed"],
+        ),
+        ([["ok", "ok"]] * 4, ["Only one class occurs", "undefined"]),
+        ([["x", None]] * 40 + [list("xx"), list("yy")] * 15, ["Overlap is thin"]),
+        (
+            np.random.RandomState(0).randint(2, size=(200, 4))[:, [0, 0, 1, 2, 3]],
+            ["err together: &#39;r0&#39; and &#39;r1&#39;"],
+        ),
+    ],
+)
+def test_the_report_warns(table, phrases):
+    pd.DataFrame(table).add_prefix("r").to_csv("v.csv")
+    assert run("report", "v.csv").exit_code == 0
+    for phrase in phrases:
+        assert phrase in Path("report.html").read_text()
+
+
+def test_a_report_on_100_000_items_stays_small(rng):
+    T = [uniform(100, signal) for signal in np.linspace(0.3, 0.9, 800)]
+    simulate_votes(
+        rng.randint(100, size=100_000), T, votes_per_item=3, random_state=0
+    ).to_long().to_parquet("v.parquet")
+    assert run("report", "v.parquet").exit_code == 0
+    assert 50_000 < Path("report.html").stat().st_size < 5_000_000
+
+
+def test_the_report_opens_in_chromium(awkward, tmp_path):
+    browser = shutil.which("chromium") or shutil.which("chromium-browser")
+    if browser is None:
+        pytest.skip("Chromium is not installed")
+    run("report", awkward)
+    page = Path("report.html").read_text()
+    assert all(
+        address.startswith(("data:", "#")) for address in re.findall(r'(?:src|href)="([^"]*)', page)
+    )
+    # Without the page's own policy, so that escaping alone has to stop the script.
+    probe = (
+        "<script>onload = () => document.body.dataset.drawn = "
+        "[...document.images].filter(i => i.naturalWidth).length</script>"
+    )
+    Path("probe.html").write_text(re.sub(r"<meta http-equiv[^>]*>", probe, page))
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--no-first-run",
+    ]
+    flags += ["--no-sandbox"] * (os.geteuid() == 0) + [f"--user-data-dir={tmp_path / 'profile'}"]
+    opened = subprocess.run(
+        [browser, *flags, "--dump-dom", (tmp_path / "probe.html").as_uri()],
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=True,
+    )
+    assert '<body data-drawn="3">' in opened.stdout
+    assert "<title>Labels in awkward.csv</title>" in opened.stdout
+    assert "&lt;script&gt;document.title" in opened.stdout
+
+
+def test_messages_name_flags_and_the_columns_used():
+    assert "Got --model 'em'" in run("aggregate", SAMPLE, "--model", "em").stderr
+    Path("wide.csv").write_text("id,human,llm\n1,x,x\n2,y,x\n3,y,y\n")
+    assert "votes in ['human', 'llm']" in run("aggregate", "wide.csv").stderr
+    Path("once.csv").write_text("task,worker,label\n1,a,x\n2,b,y\n")
+    assert "give --item, --annotator or --layout" in run("aggregate", "once.csv").stderr

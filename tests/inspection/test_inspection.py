@@ -1,0 +1,96 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+
+from sklearn_iaa import (
+    Annotations,
+    AnnotatorNoiseEstimator,
+    KnownNoise,
+    NoiseTransitionEstimator,
+    PosteriorLabeler,
+    inspection,
+)
+from sklearn_iaa.datasets import simulate_votes
+
+from ..matrices import T3, uniform
+
+
+def test_the_gain_is_that_of_really_adding_the_vote():
+    counts = np.array([[1, 1, 0], [2, 1, 0], [3, 0, 0], [0, 0, 0], [0, 1, 1]])
+    labeler = PosteriorLabeler(KnownNoise(T=T3, prior=[0.5, 0.3, 0.2])).fit(
+        Annotations.from_counts(counts)
+    )
+    now = labeler.transform(Annotations.from_counts(counts))
+    after = [
+        labeler.transform(Annotations.from_counts(counts + vote)).max(axis=1) for vote in np.eye(3)
+    ]
+    table = inspection.relabel_priorities(labeler, Annotations.from_counts(counts))
+    assert_allclose(
+        table["gain"].sort_index(),
+        (now @ T3 * np.transpose(after)).sum(axis=1) - now.max(axis=1),
+        atol=1e-5,
+    )
+    assert table["gain"].is_monotonic_decreasing
+    assert table.index[-1] == 2
+
+
+def test_expected_accuracy_equals_the_exact_policy():
+    options = {"T": T3, "prior": [0.5, 0.3, 0.2]}
+    exact = [
+        KnownNoise(**options, aggregation="posterior", n_annotators=n)
+        .fit([0, 1, 2])
+        .Gamma_.diagonal()
+        @ options["prior"]
+        for n in range(1, 7)
+    ]
+    assert_allclose(
+        inspection.expected_accuracy(KnownNoise(**options).fit([0, 1, 2]), max_votes=6),
+        exact,
+        atol=0.003,
+    )
+
+
+def test_the_annotator_table_counts_confusions():
+    table = [list("xxx")] * 30 + [list("yyy")] * 10 + [list("yyx")] * 20
+    for model in (
+        make_pipeline(NoiseTransitionEstimator(), PosteriorLabeler()),
+        PosteriorLabeler(AnnotatorNoiseEstimator()),
+    ):
+        last = inspection.annotator_table(model.fit(table), table).iloc[-1]
+        assert (last.name, last["n_votes"], last["truth"], last["mistaken_for"]) == (
+            2,
+            60,
+            "y",
+            "x",
+        )
+        assert_allclose([last["agreement"], last["rate"]], 2 / 3)
+
+
+def test_displays_draw_the_models_numbers_and_keep_text_as_text():
+    T = [uniform(2, signal) for signal in (0.9, 0.8, 0.7, 0.1)]
+    table = (
+        simulate_votes([r"$\broken{$", "$x$"] * 200, T, random_state=0)
+        .to_wide()
+        .add_prefix(r"$\no$")
+    )
+    noise = AnnotatorNoiseEstimator().fit(table)
+    matrix = inspection.NoiseMatrixDisplay.from_estimator(noise, annotator=r"$\no$3")
+    skills = inspection.AnnotatorSkillDisplay.from_estimator(noise)
+    assert_allclose(matrix.im_.get_array(), noise.annotator_T_[r"$\no$3"])
+    assert_allclose([bar.get_width() for bar in skills.ax_.patches], np.sort(noise.skills_))
+    for display in matrix, skills:
+        display.figure_.canvas.draw()  # read as mathematics, these names would raise
+    assert [tick.get_text() for tick in matrix.ax_.get_xticklabels()] == list(noise.classes_)
+    plt.close("all")
+
+
+def test_the_wrong_estimator():
+    with pytest.raises(NotFittedError):
+        inspection.expected_accuracy(NoiseTransitionEstimator())
+    with pytest.raises(ValueError, match="Fit it on votes"):
+        inspection.expected_accuracy(PosteriorLabeler())
+    with pytest.raises(ValueError, match="no skills"):
+        inspection.AnnotatorSkillDisplay.from_estimator(KnownNoise(kappa=0.5).fit([0, 1]))

@@ -1,0 +1,191 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LinearRegression, LogisticRegression, SGDClassifier
+from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.validation import has_fit_parameter
+
+from sklearn_iaa import Annotations, NoiseTransitionEstimator, PosteriorLabeler, SoftLabelClassifier
+from sklearn_iaa.datasets import simulate_votes
+from sklearn_iaa.model_selection import cross_val_predict_proba
+
+from ..matrices import uniform
+
+
+def soft(estimator=None, **options):
+    return SoftLabelClassifier(LogisticRegression() if estimator is None else estimator, **options)
+
+
+@pytest.mark.parametrize(
+    "container", [np.asarray, sparse.coo_matrix, pd.DataFrame, np.ndarray.tolist]
+)
+@pytest.mark.parametrize("targets", ["posterior", "average", "majority", "random"])
+def test_every_target_learns_the_true_classes(animals, targets, container):
+    X, y, votes = animals
+    model = soft(targets=targets, random_state=0).fit(container(X), votes)
+    assert model.score(container(X), y) > 0.9
+    assert_allclose(model.label_proba_.sum(axis=1), 1)
+
+
+def test_targets_are_what_they_say():
+    votes = Annotations.from_counts([[3, 1], [0, 4]] * 2000, gold={0: 1})
+    X = np.zeros((4000, 1))
+    found = {
+        targets: soft(targets=targets, random_state=0).fit(X, votes).label_proba_
+        for targets in ("posterior", "average", "majority", "random")
+    }
+    assert all(proba[0].tolist() == [0, 1] for proba in found.values())
+    assert_array_equal(found["posterior"], PosteriorLabeler().fit_transform(votes))
+    assert_array_equal(found["average"][2:4], [[0.75, 0.25], [0, 1]])
+    assert_array_equal(found["majority"][2:4], np.eye(2))
+    assert_allclose(found["random"][::2].mean(axis=0), [0.75, 0.25], atol=0.03)
+    assert_array_equal(found["random"][1::2].mean(axis=0), [0, 1])
+
+
+def test_weights_multiply_and_items_without_votes_are_left_out():
+    votes = Annotations.from_counts([[9, 1], [5, 5], [0, 0]])
+    with pytest.warns(UserWarning, match="thin"):
+        model = soft(DummyClassifier(), targets="average").fit([[0]] * 3, votes, [3, 1, 100])
+    assert_allclose(model.predict_proba([[0]]), [[0.8, 0.2]])
+
+
+def test_votes_tables_and_evidence_give_one_model(animals):
+    X, _, votes = animals
+    evidence = NoiseTransitionEstimator().fit_transform(votes)
+    expected = soft().fit(X, votes).predict_proba(X)
+    for y in votes.to_wide(), evidence:
+        assert_allclose(soft().fit(X, y).predict_proba(X), expected)
+        assert cross_val_score(soft(), X, y, cv=KFold(3)).mean() > 0.7
+    with pytest.raises(ValueError, match="needs the votes themselves"):
+        soft(targets="majority").fit(X, evidence)
+
+
+def test_an_inner_pipeline_sees_each_text_once(animals):
+    _, y, votes = animals
+    texts = [f"{label} word{i}" for i, label in enumerate(y)]
+    model = soft(make_pipeline(CountVectorizer(min_df=2), LogisticRegression())).fit(texts, votes)
+    assert sorted(model.estimator_[0].vocabulary_) == ["cat", "dog", "emu"]
+    assert model.score(texts, y) == 1
+
+
+def test_a_search_needs_no_clean_label(animals):
+    X, y, votes = animals
+    pipeline = make_pipeline(StandardScaler(), SelectKBest(k=2), soft())
+    grid = {"selectkbest__k": [1, 2], "softlabelclassifier__targets": ["posterior", "average"]}
+    search = GridSearchCV(pipeline, grid, n_jobs=2, error_score="raise").fit(X, votes)
+    assert search.best_params_["selectkbest__k"] == 2
+    assert search.best_score_ == pytest.approx(search.score(X, y), abs=0.1)
+    assert cross_val_score(pipeline, X, votes, scoring="f1_macro").mean() > 0.65
+
+
+def test_a_confident_noise_model_cannot_game_the_score(animals):
+    X, _, votes = animals
+    noise = NoiseTransitionEstimator(prior=[1 - 2e-9, 1e-9, 1e-9])
+    with pytest.warns(UserWarning, match="one label"):
+        constant = soft(DummyClassifier(strategy="constant", constant="cat")).fit(X, animals[1])
+    assert constant.set_params(noise=noise).score(X, votes) == pytest.approx(1 / 3, abs=0.08)
+
+
+def test_a_class_missing_from_training_keeps_its_column(animals):
+    X, _, votes = animals
+    wider = Annotations.from_wide(votes.to_wide(), classes=["ant", "cat", "dog", "emu"])
+    model = soft(targets="majority").fit(X, wider)
+    assert_array_equal(model.predict_proba(X)[:, 0], 0)
+    assert_array_equal(model.classes_[model.decision_function(X).argmax(axis=1)], model.predict(X))
+
+
+class Remembering(DummyClassifier):
+    def fit(self, X, y, sample_weight=None):
+        self.seen_ = set(X[:, 0])
+        return super().fit(X, y, sample_weight)
+
+    def predict_proba(self, X):
+        assert not self.seen_ & set(X[:, 0])
+        return super().predict_proba(X)
+
+
+def test_inner_folds_keep_an_items_rows_together(animals):
+    X, _, votes = animals
+    model = soft(CalibratedClassifierCV(Remembering(), cv=3)).fit(X, votes)
+    assert (model.estimator_.cv, len(model.estimator_.calibrated_classifiers_)) == (3, 3)
+
+
+def test_inner_early_stopping_is_by_item_or_warns(rng):
+    X, y = rng.normal(size=(4000, 2)), rng.randint(3, size=4000)
+    votes = simulate_votes(y, uniform(3, 0.5), random_state=0)
+    assert (
+        not soft(HistGradientBoostingClassifier(max_iter=2))
+        .fit(X, votes)
+        .estimator_.do_early_stopping_
+    )
+    with pytest.warns(UserWarning, match="stops early"):
+        soft(SGDClassifier(early_stopping=True)).fit(X, votes)
+    stopping = HistGradientBoostingClassifier(early_stopping=True)
+    if has_fit_parameter(stopping, "X_val"):
+        assert soft(stopping, random_state=0).fit(X, votes).estimator_.n_iter_ < 20
+
+
+def test_refining_lets_the_features_mend_the_labels(animals):
+    X, y, votes = animals
+    plain, refined = (soft(refine=k, random_state=0).fit(X, votes) for k in (0, 2))
+    before, after = (
+        (m.classes_[m.label_proba_.argmax(axis=1)] == y).mean() for m in (plain, refined)
+    )
+    assert after > before + 0.05
+    assert soft(Remembering(), refine=1).fit(X, votes.with_gold({0: "emu"})).label_proba_[0, 2] == 1
+
+
+def test_out_of_fold_probabilities(animals):
+    X, _, votes = animals
+    found = cross_val_predict_proba(soft(), X, votes, cv=KFold(3, shuffle=True, random_state=0))
+    for train, test in KFold(3, shuffle=True, random_state=0).split(X):
+        assert_allclose(found[test], soft().fit(X[train], votes[train]).predict_proba(X[test]))
+    assert cross_val_predict_proba(soft(Remembering()), X, votes.to_wide()).shape == (300, 3)
+    with pytest.raises(ValueError, match="exactly once"):
+        cross_val_predict_proba(soft(), X, votes, cv=ShuffleSplit(2))
+
+
+def test_bad_input(animals):
+    X, y, votes = animals
+    with pytest.raises(ValueError, match="lengths of X and y differ"):
+        soft().fit(X[1:], votes)
+    with pytest.raises(ValueError, match="another order"):
+        soft().fit(pd.DataFrame(X)[::-1], votes.to_wide())
+    with pytest.raises(ValueError, match="takes no sample_weight"):
+        soft(KNeighborsClassifier()).fit(X, votes)
+    with pytest.raises(ValueError, match="for networks"):
+        soft(targets="backward").fit(X, votes)
+    with pytest.raises(ValueError, match="not scores or probabilities"):
+        soft().fit(X, PosteriorLabeler().fit_transform(votes))
+    with pytest.raises(ValueError, match="one-hot"):
+        soft().fit(X, pd.get_dummies(y).to_numpy(int))
+    with pytest.raises(TypeError, match="KnownNoise"):
+        soft(noise=np.eye(3)).fit(X, votes)
+
+
+def test_row_numbers_are_not_taken_for_item_ids(animals):
+    X, y, votes = animals
+    shuffled_index = pd.DataFrame(X, index=np.arange(300)[::-1])
+    assert soft().fit(shuffled_index, votes).score(shuffled_index, y) > 0.9
+
+
+def test_text_ids_in_another_order_and_regressors_are_refused(animals):
+    X, _, votes = animals
+    table = votes.to_long().astype({"task": str})
+    as_text = Annotations.from_long(table, items=sorted(map(str, range(300))))
+    model, frame = SoftLabelClassifier(LogisticRegression()), pd.DataFrame(X)
+    with pytest.raises(ValueError, match=r"X.rename\(index=str\).loc\[y.items\]"):
+        model.fit(frame, as_text)
+    assert model.fit(frame.rename(index=str).loc[as_text.items], as_text).score(X, animals[1]) > 0.9
+    with pytest.raises(ValueError, match="expected a classifier"):
+        SoftLabelClassifier(LinearRegression()).fit(X, votes)

@@ -1,0 +1,207 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.special import logsumexp
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+from sklearn.model_selection import GridSearchCV
+
+from sklearn_iaa import (
+    Annotations,
+    AnnotatorNoiseEstimator,
+    NoiseTransitionEstimator,
+    PosteriorLabeler,
+    SoftLabelClassifier,
+)
+from sklearn_iaa._theory.annotator import matrices
+from sklearn_iaa.datasets import simulate_votes
+
+from ..matrices import T3, uniform
+
+
+def accuracy(votes, y, **options):
+    return np.mean(PosteriorLabeler(AnnotatorNoiseEstimator(**options)).fit_predict(votes) == y)
+
+
+def majority_accuracy(votes, y):
+    best = votes.counts == votes.counts.max(axis=1, keepdims=True)
+    return np.mean(best[np.arange(len(y)), y] / best.sum(axis=1))
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    y = np.random.RandomState(0).choice(3, 3000, p=[0.5, 0.3, 0.2])
+    biased = [[0.9, 0.05, 0.05], [0.5, 0.45, 0.05], [0.1, 0.1, 0.8]]
+    T = np.array([uniform(3, 0.85), uniform(3, 0.7), T3, T3, biased, uniform(3, 0.1)])
+    return y, T, simulate_votes(y, T, votes_per_item=5, random_state=0)
+
+
+def test_each_matrix_is_recovered(mixed):
+    y, T, votes = mixed
+    noise = AnnotatorNoiseEstimator().fit(votes)
+    assert list(noise.annotator_T_) == list(noise.annotators_) == list(range(6))
+    assert_allclose(list(noise.annotator_T_.values()), T, atol=0.09)
+    assert noise.correlated_pairs_.empty
+    assert accuracy(votes, y) > majority_accuracy(votes, y) + 0.04
+    with pytest.raises(TypeError):
+        noise.annotator_T_[0] = T3
+    with pytest.raises(KeyError):
+        noise.annotator_T_["nobody"]
+
+
+def test_probabilities_and_skills_follow_by_hand_from_the_matrices(mixed):
+    noise = AnnotatorNoiseEstimator(correlation=0.3).fit(mixed[2])
+    new = Annotations.from_long({"task": 0, "worker": [4, 0, 77], "label": [0, 1, 2]})
+    joint = (
+        noise.prior_ * noise.annotator_T_[4][:, 0] * noise.annotator_T_[0][:, 1] * noise.T_[:, 2]
+    )
+    tempered = joint ** (1 / (1 + 0.3 * 2))
+    labeler = PosteriorLabeler(FrozenEstimator(noise)).fit(new)
+    assert_allclose(labeler.transform(new), [tempered / tempered.sum()])
+    assert labeler.score(new) == pytest.approx(np.log(joint.sum()))
+    prior, T = noise.prior_, noise.annotator_T_[4]
+    informed = (prior @ T.diagonal() - prior @ T @ prior) / (1 - prior @ prior)
+    assert noise.skills_[4] == pytest.approx(1 / 3 + 2 / 3 * informed)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4, 10])
+def test_alike_annotators_do_no_harm(n_classes):
+    gaps = []
+    for seed in range(5):
+        y = np.random.RandomState(seed).randint(n_classes, size=1000)
+        votes = simulate_votes(
+            y, uniform(n_classes, 0.6), n_annotators=300, votes_per_item=3, random_state=seed + 9
+        )
+        gaps.append(accuracy(votes, y) - majority_accuracy(votes, y))
+        noise = AnnotatorNoiseEstimator().fit(votes)
+        assert noise.shrinkage_ == np.inf
+        assert_allclose(noise.annotator_T_[5], NoiseTransitionEstimator().fit(votes).T_)
+    assert np.mean(gaps) > -0.005
+
+
+def test_spammers_and_adversaries_rank_last(rng):
+    y = rng.choice(3, 2000, p=[0.75, 0.15, 0.1])
+    always_first, adversary = np.eye(3)[[0, 0, 0]], np.roll(uniform(3, 0.8), 1, axis=1)
+    T = [uniform(3, 0.5)] * 14 + [uniform(3, 0)] * 2 + [always_first] * 2 + [adversary] * 2
+    skills = (
+        AnnotatorNoiseEstimator()
+        .fit(simulate_votes(y, T, votes_per_item=5, random_state=0))
+        .skills_
+    )
+    ranked = skills.sort_values().index
+    assert (set(ranked[:2]), set(ranked[2:6])) == ({18, 19}, {14, 15, 16, 17})
+
+
+@pytest.mark.parametrize("fidelity", [1, 0.9])
+def test_a_bloc_of_copies_counts_as_one(rng, fidelity):
+    y = rng.randint(3, size=2000)
+    T = [uniform(3, 0.4)] * 5 + [uniform(3, 0.65)] * 3
+    table = simulate_votes(y, T, random_state=0).to_wide().to_numpy(int, copy=True)
+    table[:, :5] = np.where(rng.uniform(size=(2000, 5)) < fidelity, table[:, :1], table[:, :5])
+    noise = AnnotatorNoiseEstimator().fit(table)
+    strong = noise.correlated_pairs_.query("correlation > 0.3")
+    assert len(strong) == 10
+    assert set(strong["annotator"]) | set(strong["other"]) == set(range(5))
+    assert accuracy(table, y) > accuracy(table, y, correlation=0) + 0.15
+
+    # Counting votes for less must not pass for explaining them better.
+    own = np.array([np.log(noise.annotator_T_[a][:, table[:, a]]) for a in range(8)])
+    assert noise.score(table) == pytest.approx(
+        logsumexp(own.sum(axis=0).T + np.log(noise.prior_), axis=1).mean()
+    )
+
+
+@pytest.mark.parametrize("signals", [(1, 1, 0.4), (0.94, 0.94, 0.4), (0.9, 0.9, 0.2, 0.2)])
+def test_two_experts_are_not_silenced_as_copies(rng, signals):
+    y = rng.choice(2, 2000, p=[0.7, 0.3])
+    votes = simulate_votes(y, [uniform(2, signal) for signal in signals], random_state=1)
+    # The majority is all but optimal here; silencing the experts costs tens of points.
+    assert accuracy(votes, y) >= majority_accuracy(votes, y) - 0.005
+
+
+def test_many_weak_independent_annotators_keep_their_weight(rng):
+    y = rng.choice(2, 2000, p=[0.7, 0.3])
+    votes = simulate_votes(y, [uniform(2, s) for s in rng.uniform(0.05, 0.4, 25)], random_state=0)
+    assert accuracy(votes, y) > majority_accuracy(votes, y) + 0.01
+
+
+def test_counts_fall_back_to_the_shared_matrix(mixed):
+    counts = Annotations.from_counts(mixed[2].counts, gold={0: 1})
+    ours, shared = AnnotatorNoiseEstimator(correlation=0), NoiseTransitionEstimator()
+    assert_allclose(
+        PosteriorLabeler(ours).fit_transform(counts), PosteriorLabeler(shared).fit_transform(counts)
+    )
+    assert AnnotatorNoiseEstimator().fit(counts).skills_.empty
+    assert ours.fit(mixed[2]).transform(counts).shape == (3000, 3)
+
+
+def test_gold_tunes_the_temperature(mixed):
+    y, _, votes = mixed
+    plain = PosteriorLabeler(AnnotatorNoiseEstimator()).fit(votes)
+    tuned = PosteriorLabeler(AnnotatorNoiseEstimator()).fit(votes.with_gold(pd.Series(y[:500])))
+    assert plain.noise_.correlation_ == 0.5
+    assert tuned.noise_.correlation_ <= 0.1
+    assert log_loss(y[500:], tuned.transform(votes[500:])) < log_loss(
+        y[500:], plain.transform(votes[500:])
+    )
+
+
+def test_sparse_tables_give_the_dense_result(mixed, monkeypatch):
+    dense = PosteriorLabeler(AnnotatorNoiseEstimator()).fit_transform(mixed[2])
+    monkeypatch.setattr(matrices, "_DENSE_CELLS", 0)
+    assert_allclose(
+        PosteriorLabeler(AnnotatorNoiseEstimator()).fit_transform(mixed[2]), dense, atol=1e-9
+    )
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@given(st.integers(0, 10**6), st.integers(2, 4), st.integers(2, 7))
+def test_the_order_and_names_of_annotators_do_not_matter(seed, n_classes, n_annotators):
+    rng = np.random.RandomState(seed)
+    T = [uniform(n_classes, signal) for signal in rng.uniform(size=n_annotators)]
+    table = simulate_votes(np.arange(120) % n_classes, T, random_state=rng).to_long()
+    renamed = table.assign(worker=rng.permutation(n_annotators)[table["worker"]]).sample(
+        frac=1, random_state=rng
+    )
+    first, second = (
+        PosteriorLabeler(AnnotatorNoiseEstimator()).fit_transform(Annotations.from_long(t))
+        for t in (table, renamed)
+    )
+    assert_allclose(first, second, atol=1e-8)
+    assert_allclose(first.sum(axis=1), 1)
+
+
+def test_a_search_over_shrinkage_and_a_classifier(mixed, animals):
+    search = GridSearchCV(
+        PosteriorLabeler(AnnotatorNoiseEstimator()), {"noise__shrinkage": [1e6, 5]}
+    )
+    assert search.fit(mixed[2]).best_params_ == {"noise__shrinkage": 5}
+    X, y, votes = animals
+    model = SoftLabelClassifier(
+        LogisticRegression(), noise=AnnotatorNoiseEstimator(), refine=1, random_state=0
+    )
+    refined = model.fit(X, votes).classes_[model.label_proba_.argmax(axis=1)]
+    assert np.mean(refined == y) > accuracy(votes, y) + 0.1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"shrinkage": 0}, {"shrinkage": "big"}, {"correlation": -1}, {"correlation": np.nan}],
+)
+def test_bad_parameters(mixed, options):
+    with pytest.raises(ValueError, match="expected 'auto' or a number"):
+        AnnotatorNoiseEstimator(**options).fit(mixed[2])
+
+
+def test_annotators_who_lost_their_ids_get_a_warning(mixed):
+    table = mixed[2].to_long()
+    votes = Annotations.from_long(table.assign(worker=table["worker"] + 1))
+    noise = AnnotatorNoiseEstimator().fit(votes)
+    as_text = Annotations.from_long(votes.to_long().astype({"worker": str}))
+    for renamed in as_text, votes.to_wide().to_numpy():
+        with pytest.warns(UserWarning, match="matched by id"):
+            noise.transform(renamed)
