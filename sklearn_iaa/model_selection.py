@@ -2,22 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-from sklearn.base import clone
-from sklearn.model_selection import check_cv
-from sklearn.utils.parallel import Parallel, delayed
-
-from ._annotations import Annotations
-from ._arrays import Floats, Ints
+from ._arrays import Floats
+from ._learning.out_of_fold import out_of_fold_proba
 from ._learning.targets import read_target
-from ._learning.weighted_fit import aligned_proba, take_rows
 
 __all__ = ["cross_val_predict_proba"]
-
-
-def _fold(estimator: Any, X: Any, y: Any, train: Ints, test: Ints) -> Floats:
-    fitted = clone(estimator).fit(take_rows(X, train), y[train])
-    return aligned_proba(fitted, take_rows(X, test), y.classes)
 
 
 def cross_val_predict_proba(
@@ -46,7 +35,8 @@ def cross_val_predict_proba(
     Returns
     -------
     ndarray of shape (n_items, n_classes)
-        In the order of the sorted classes of ``y``.
+        A column for each class of ``y`` and any other that the classifier's noise model
+        names, in sorted order: the columns of its ``predict_proba``.
 
     Examples
     --------
@@ -60,13 +50,4 @@ def cross_val_predict_proba(
     >>> cross_val_predict_proba(model, X, votes).shape
     (200, 2)
     """
-    target = read_target(X, y)
-    strata = np.asarray(target)
-    if not isinstance(target, Annotations):
-        strata = strata.argmax(axis=1)
-    folds = list(check_cv(cv, strata, classifier=True).split(X, strata, groups))
-    tested = np.concatenate([test for _, test in folds])
-    if not np.array_equal(np.sort(tested), np.arange(len(target))):
-        raise ValueError("cv must test each item exactly once, as KFold does.")
-    parts = Parallel(n_jobs=n_jobs)(delayed(_fold)(estimator, X, target, *fold) for fold in folds)
-    return np.concatenate(parts)[np.argsort(tested)]
+    return out_of_fold_proba(estimator, X, read_target(X, y), cv, groups, n_jobs)[0]

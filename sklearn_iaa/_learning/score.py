@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 
 from .._annotations.labels import locate
-from .._noise.evidence import Evidence
+from .._noise.evidence import Evidence, parts_of
 from .._noise.parameter import declared_classes
 from .._validation import check_weights
 from ..metrics import corrected_accuracy
@@ -21,7 +21,7 @@ class VoteClassifierMixin(ClassifierMixin):
 
         For votes this is :func:`sklearn_iaa.metrics.corrected_accuracy`, for one
         label per item plain accuracy, and for Evidence the mean posterior probability
-        of the predicted class.
+        of the predicted class. Items with neither a vote nor gold are left out.
 
         Parameters
         ----------
@@ -42,4 +42,7 @@ class VoteClassifierMixin(ClassifierMixin):
             return corrected_accuracy(target, predicted, sample_weight=sample_weight)
         guess = locate(predicted.tolist(), target.classes)
         credit = target.posterior()[np.arange(len(guess)), guess] * (guess >= 0)
-        return float(np.average(credit, weights=check_weights(sample_weight, len(guess))))
+        weight = check_weights(sample_weight, len(guess)) * parts_of(target).informative
+        if not weight.any():
+            raise ValueError("No item has a vote or a gold label, so there is nothing to score.")
+        return float(np.average(credit, weights=weight))

@@ -10,14 +10,13 @@ from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._annotations.labels import locate
 from .._arrays import Floats, normalize
 from .._pickling import Versioned
 from .._theory.posterior import IMPOSSIBLE
 from .._validation import check_choice, check_count, check_weights
 from .score import VoteClassifierMixin
 from .targets import TARGETS, supervise
-from .weighted_fit import aligned_proba, fit_on_proba, take_rows
+from .weighted_fit import aligned_proba, fit_on_proba, take_rows, widen
 
 _REFINE_FOLDS = 5
 # Forests and boosters predict exact zeros, which must not overrule the votes.
@@ -181,12 +180,10 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
         """Return the estimator's scores; a class that it never saw scores lowest."""
         check_is_fitted(self)
         known = self.estimator_.decision_function(X)
-        if len(self.estimator_.classes_) == len(self.classes_):
+        if np.array_equal(self.estimator_.classes_, self.classes_):
             return known
-        scores = np.full((len(known), len(self.classes_)), IMPOSSIBLE)
-        columns = locate(self.estimator_.classes_.tolist(), self.classes_)
-        scores[:, columns] = np.column_stack([-known, known]) if known.ndim == 1 else known
-        return scores
+        scores = np.column_stack([-known, known]) if known.ndim == 1 else known
+        return widen(scores.astype(float), self.estimator_.classes_, self.classes_, IMPOSSIBLE)
 
     @property
     def n_features_in_(self) -> int:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .._annotations.labels import locate
 from .._arrays import Floats, Ints
-from .._messages import warn
+from .._messages import preview, warn
 from ..exceptions import InputWarning
 
 # A class below this share of an item's largest probability is not worth a row.
@@ -28,12 +28,22 @@ def take_rows(X: Any, rows: Ints) -> Any:
     return _safe_indexing(X.tocsr() if sparse.issparse(X) else indexable(X)[0], rows)
 
 
+def widen(table: Floats, columns: NDArray[Any], classes: NDArray[Any], fill: float = 0) -> Floats:
+    """Give a table whose columns are some of the classes a column for each of them."""
+    position = locate(columns.tolist(), classes)
+    if (position < 0).any():
+        raise ValueError(
+            f"The classifier predicts the classes {preview(columns[position < 0])}, which are "
+            f"not among those of y, {preview(classes)}. Name them in the classes= of Annotations."
+        )
+    wide = np.full((len(table), len(classes)), fill, dtype=table.dtype)
+    wide[:, position] = table
+    return wide
+
+
 def aligned_proba(estimator: Any, X: Any, classes: NDArray[Any]) -> Floats:
     """Predict a column for every class, also those that the estimator never saw."""
-    known = estimator.predict_proba(X)
-    proba = np.zeros((len(known), len(classes)), dtype=known.dtype)
-    proba[:, locate(estimator.classes_.tolist(), classes)] = known
-    return proba
+    return widen(estimator.predict_proba(X), estimator.classes_, classes)
 
 
 def fit_on_proba(

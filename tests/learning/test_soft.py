@@ -8,6 +8,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, SGDClassifier
 from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -15,8 +16,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 
-from sklearn_iaa import Annotations, NoiseTransitionEstimator, PosteriorLabeler, SoftLabelClassifier
-from sklearn_iaa.datasets import simulate_votes
+from sklearn_iaa import (
+    Annotations,
+    KnownNoise,
+    NoiseTransitionEstimator,
+    PosteriorLabeler,
+    SoftLabelClassifier,
+)
+from sklearn_iaa.datasets import make_bands, simulate_votes
+from sklearn_iaa.metrics import corrected_accuracy
 from sklearn_iaa.model_selection import cross_val_predict_proba
 
 from ..matrices import uniform
@@ -89,11 +97,45 @@ def test_a_search_needs_no_clean_label(animals):
 
 
 def test_a_confident_noise_model_cannot_game_the_score(animals):
+    X, y, votes = animals
+    # The noise model changes no majority label, so all three predict alike.
+    honest, sure, doubtful = (
+        soft(targets="majority", noise=noise).fit(X, votes)
+        for noise in (None, KnownNoise(kappa=1), KnownNoise(kappa=0.1))
+    )
+    assert sure.score(X, votes) == honest.score(X, votes) == doubtful.score(X, votes)
+    assert honest.score(X, votes) == pytest.approx(honest.score(X, y), abs=0.08)
+    assert corrected_accuracy(votes, doubtful.predict(X), T=doubtful.noise_.T_) > 1.3
+
+
+def test_items_without_votes_are_not_scored(animals):
     X, _, votes = animals
-    noise = NoiseTransitionEstimator(prior=[1 - 2e-9, 1e-9, 1e-9])
-    with pytest.warns(UserWarning, match="one label"):
-        constant = soft(DummyClassifier(strategy="constant", constant="cat")).fit(X, animals[1])
-    assert constant.set_params(noise=noise).score(X, votes) == pytest.approx(1 / 3, abs=0.08)
+    model, voted = soft().fit(X, votes), votes.n_votes > 0
+    for y in votes, model.noise_.transform(votes):
+        assert model.score(X, y) == pytest.approx(model.score(X[voted], y[voted]))
+        with pytest.raises(ValueError, match="nothing to score"):
+            model.score(X[~voted], y[~voted])
+
+
+@pytest.mark.parametrize("used", [[0, 1], [0, 2], [1, 2]])
+def test_a_class_that_no_vote_uses_takes_no_other_column(used):
+    X, codes = make_bands(300, prior=[0.5, 0.5], random_state=0)
+    y = np.array(used)[codes]
+    votes = simulate_votes(y, uniform(2, 0.9), random_state=0)
+    model = soft(noise=NoiseTransitionEstimator(classes=[0, 1, 2]))
+    proba = cross_val_predict_proba(model, X, votes)
+    assert proba.shape == (300, 3)
+    assert_allclose(proba.sum(axis=1), 1)
+    assert (proba.argmax(axis=1) == y).mean() > 0.95
+    assert (model.fit(X, votes).decision_function(X).argmax(axis=1) == y).mean() > 0.95
+
+
+@pytest.mark.parametrize("method", ["predict_proba", "decision_function"])
+def test_a_class_that_only_the_estimator_knows_is_refused(animals, method):
+    X, y, votes = animals
+    frozen = FrozenEstimator(LogisticRegression().fit(X, np.where(y == "cat", "ant", y)))
+    with pytest.raises(ValueError, match=r"predicts the classes \['ant'\]"):
+        getattr(soft(frozen, targets="majority").fit(X, votes), method)(X)
 
 
 def test_a_class_missing_from_training_keeps_its_column(animals):
