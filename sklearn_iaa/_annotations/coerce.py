@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .container import Annotations, annotations_from, with_classes
+from .frames import as_cells
 from .labels import check_classes
-from .tables import as_cells, read_wide
+from .tables import read_wide
 
 
 def is_flat(votes: Any) -> bool:

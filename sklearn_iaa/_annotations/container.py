@@ -1,22 +1,22 @@
 """The public container of votes."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._arrays import Ints
+from .._arrays import Floats, Ints
 from .._messages import preview
 from .._pickling import PickledByPublicName, State
 from .._theory.posterior import most_voted
 from .._votes.coded import NO_GOLD, CodedVotes
-from . import guards, tables
+from . import recode, tables
+from .concat import concat
 from .contents import Contents
-from .labels import as_classes, encode_labels, factorize, locate, unknown_labels
+from .order import ranks, scores
 from .state import contents_from_state, contents_to_state
 
 
@@ -36,6 +36,8 @@ class Annotations(metaclass=PickledByPublicName):
         The annotators' ids; empty for counts.
     classes : ndarray of shape (n_classes,)
         The sorted labels.
+    order : ndarray of shape (n_classes,) or None
+        On an ordered scale, the classes from lowest to highest.
     counts : ndarray of shape (n_items, n_classes)
         Votes per item and class.
     n_votes : ndarray of shape (n_items,)
@@ -70,20 +72,25 @@ class Annotations(metaclass=PickledByPublicName):
         classes: Any = None,
         missing_values: Any = None,
         gold: Any = None,
+        order: Any = None,
     ) -> "Annotations":
         """Read a table with a row per item and a column per annotator.
 
         Parameters
         ----------
         table : array-like of shape (n_items, n_annotators)
-            Lists, an array, a masked array, or a pandas or polars frame. None, NaN,
-            an empty string and a masked cell mean no vote.
+            Lists, an array, a masked array, or a pandas, polars or pyarrow frame.
+            None, NaN, an empty string and a masked cell mean no vote.
         classes : array-like, default=None
             All allowed labels. By default, those that occur.
         missing_values : label or list of labels, default=None
             Further marks for no vote, such as -1.
         gold : mapping, Series or array-like, default=None
             Trusted labels; see :meth:`with_gold`.
+        order : array-like or bool, default=None
+            For an ordered scale, all its classes from lowest to highest, or True for
+            numbers, which may then be fractions such as 1.5. By default the categories
+            of an ordered Categorical or a polars Enum; False ignores those.
 
         Returns
         -------
@@ -95,15 +102,15 @@ class Annotations(metaclass=PickledByPublicName):
         >>> Annotations.from_wide([[1, 1, -1], [2, -1, 2]], missing_values=-1).classes
         array([1, 2])
         """
-        read = annotations_from(tables.read_wide(table, classes, missing_values))
-        return _add_gold(read, gold, classes, missing_values)
+        read = tables.read_wide(table, classes, missing_values, order)
+        return _with_given_gold(read, gold, classes, missing_values, order)
 
     @classmethod
     def from_long(
         cls,
         table: Any,
         *,
-        item: Hashable = "task",
+        item: Hashable | list[Hashable] = "task",
         annotator: Hashable = "worker",
         label: Hashable = "label",
         items: Any = None,
@@ -111,23 +118,31 @@ class Annotations(metaclass=PickledByPublicName):
         missing_values: Any = None,
         gold: Any = None,
         repeats: str = "share",
+        order: Any = None,
     ) -> "Annotations":
         """Read a table with a row per vote.
 
         Parameters
         ----------
-        table : pandas or polars frame, dict of columns, or list of records
+        table : pandas, polars or pyarrow frame, dict of columns, or list of records
             The votes. Other columns are ignored.
-        item, annotator, label : str, default="task", "worker", "label"
-            The names of the three columns.
+        item : str or list of str, default="task"
+            The column that names the item, or several that do so together.
+        annotator : str or None, default="worker"
+            The column that names the annotator. With None the votes are anonymous, as
+            those of :meth:`from_counts` are.
+        label : str, default="label"
+            The column that holds the vote.
         items : array-like, default=None
             Every item, in the order of the rows of X. By default the items that
-            occur, sorted.
+            occur, sorted. For several item columns, tuples or a frame of those columns.
         classes, missing_values, gold : default=None
             As in :meth:`from_wide`.
         repeats : {"share", "last", "count"}, default="share"
             An annotator's several votes on one item share one vote between them, or
             the last stands, or each counts as if from another annotator.
+        order : array-like or bool, default=None
+            As in :meth:`from_wide`.
 
         Returns
         -------
@@ -141,11 +156,15 @@ class Annotations(metaclass=PickledByPublicName):
         [3, 7]
         """
         roles = {"item": item, "annotator": annotator, "label": label}
-        read = tables.read_long(table, roles, items, classes, missing_values, repeats)
-        return _add_gold(annotations_from(read), gold, classes, missing_values)
+        if annotator is None:
+            del roles["annotator"]
+        read = tables.read_long(table, roles, items, classes, missing_values, repeats, order)
+        return _with_given_gold(read, gold, classes, missing_values, order)
 
     @classmethod
-    def from_counts(cls, counts: Any, *, classes: Any = None, gold: Any = None) -> "Annotations":
+    def from_counts(
+        cls, counts: Any, *, classes: Any = None, gold: Any = None, order: Any = None
+    ) -> "Annotations":
         """Read the number of votes for each class, where annotators are unknown.
 
         Parameters
@@ -153,9 +172,12 @@ class Annotations(metaclass=PickledByPublicName):
         counts : array-like or sparse matrix of shape (n_items, n_classes)
             Whole numbers of votes.
         classes : array-like, default=None
-            The label of each column. By default a frame's column names, or 0, 1, ...
+            The label of each column. By default a frame's column names, or else the
+            classes that ``order`` lists, or else 0, 1, ...
         gold : mapping, Series or array-like, default=None
             Trusted labels; see :meth:`with_gold`.
+        order : array-like or bool, default=None
+            As in :meth:`from_wide`.
 
         Returns
         -------
@@ -167,8 +189,52 @@ class Annotations(metaclass=PickledByPublicName):
         >>> Annotations.from_counts([[3, 1]], classes=["yes", "no"]).counts
         array([[1., 3.]])
         """
-        read = annotations_from(tables.read_counts(counts, classes))
-        return _add_gold(read, gold, read.classes, None)
+        read = tables.read_counts(counts, classes, order)
+        return _with_given_gold(read, gold, read.classes, None, order)
+
+    @classmethod
+    def concat(
+        cls,
+        batches: Iterable["Annotations"],
+        *,
+        repeats: str = "share",
+        match_items: bool | None = None,
+    ) -> "Annotations":
+        """Join batches of votes, matching items, annotators and classes by name.
+
+        Items and annotators come in the order in which they are first met. Gold labels
+        and an ordered scale carry over; batches that disagree on either are refused.
+
+        Parameters
+        ----------
+        batches : list of Annotations
+            From the earliest to the latest. All name their annotators, or none does.
+        repeats : {"share", "last", "count"}, default="share"
+            As in :meth:`from_long`, for an annotator who voted on an item in several batches.
+        match_items : bool, default=None
+            Whether equal ids mean the same item. By default they do, unless they are the
+            row numbers of arrays or lists. With False every row stays an item of its own,
+            and the rows are numbered afresh if an id would occur twice.
+
+        Returns
+        -------
+        Annotations
+
+        Examples
+        --------
+        >>> from sklearn_iaa import Annotations
+        >>> week1 = Annotations.from_long({"task": [1, 2], "worker": "ann", "label": "x"})
+        >>> week2 = Annotations.from_long({"task": [2, 3], "worker": "bo", "label": "y"})
+        >>> Annotations.concat([week1, week2]).n_votes
+        array([1, 2, 1])
+        """
+        parts = [] if isinstance(batches, Annotations) else list(batches)
+        if not parts or not all(isinstance(part, Annotations) for part in parts):
+            raise ValueError(
+                "Expected a list of Annotations, such as [week1, week2]. Read each table with "
+                "from_wide, from_long or from_counts first."
+            )
+        return annotations_from(concat([part._contents for part in parts], repeats, match_items))
 
     def with_gold(self, gold: Any) -> "Annotations":
         """Return the same votes with these trusted labels, and no others.
@@ -192,8 +258,7 @@ class Annotations(metaclass=PickledByPublicName):
         >>> votes.with_gold({0: "y"}).gold.tolist()
         ['y', None]
         """
-        votes = replace(self._contents.coded, gold=np.full(len(self), NO_GOLD, np.int32))
-        return _add_gold(with_contents(self, coded=votes), gold, None, None)
+        return annotations_from(recode.with_gold(self._contents, gold))
 
     @property
     def items(self) -> pd.Index:
@@ -209,6 +274,11 @@ class Annotations(metaclass=PickledByPublicName):
     def classes(self) -> NDArray[Any]:
         """The sorted labels."""
         return self._contents.classes.copy()
+
+    @property
+    def order(self) -> NDArray[Any] | None:
+        """The classes from lowest to highest, or None if they are no ordered scale."""
+        return None if self._contents.order is None else self._contents.order.copy()
 
     @property
     def counts(self) -> NDArray[np.float64]:
@@ -346,32 +416,30 @@ def with_contents(votes: Annotations, **changes: Any) -> Annotations:
     return annotations_from(votes._contents._replace(**changes))
 
 
-def _add_gold(source: Annotations, gold: Any, classes: Any, missing_values: Any) -> Annotations:
-    if gold is None:
-        return source
-    codes, distinct = factorize(tables.read_gold(gold, source.items))
-    if classes is None and (locate(distinct, source.classes) < 0).any():
-        extra = encode_labels(codes, distinct, None, missing_values)[1]
-        classes = as_classes(list({*source.classes.tolist(), *extra.tolist()}))
-        guards.check_unvoted_gold(distinct[codes[codes >= 0]], extra, source.classes)
-    classes = source.classes if classes is None else classes
-    codes, classes = encode_labels(codes, distinct, classes, missing_values)
-    recoded = with_classes(source, classes)
-    return with_contents(recoded, coded=replace(coded_votes(recoded), gold=codes))
+def _with_given_gold(
+    read: Contents, gold: Any, classes: Any, missing_values: Any, order: Any
+) -> Annotations:
+    fixed = classes is not None or pd.api.types.is_list_like(order)
+    return annotations_from(
+        recode.with_gold(read, gold, classes_fixed=fixed, missing_values=missing_values)
+    )
 
 
 def with_classes(source: Annotations, classes: NDArray[Any]) -> Annotations:
     """Code the votes by other sorted classes, which must hold those in use."""
-    if source.classes.tolist() == classes.tolist():
-        return with_contents(source, classes=classes)
-    votes = coded_votes(source)
-    code = locate(source.classes.tolist(), classes)
-    used = np.union1d(np.unique(votes.label), votes.gold[votes.gold != NO_GOLD])
-    if (code[used] < 0).any():
-        raise unknown_labels(source.classes[used[code[used] < 0]], classes)
-    gold = np.append(code, np.int32(NO_GOLD))[votes.gold]
-    votes = replace(votes, label=code[votes.label], gold=gold, n_classes=len(classes))
-    return with_contents(source, coded=votes, classes=classes)
+    return annotations_from(recode.recoded(source._contents, classes))
+
+
+def class_ranks(votes: Annotations) -> Ints | None:
+    """Return the rank, from 0, of each of the sorted classes; None without an order."""
+    contents = votes._contents
+    return None if contents.order is None else ranks(contents.order, contents.classes)
+
+
+def class_scores(votes: Annotations) -> Floats | None:
+    """Return each sorted class's value, or its rank from 1 if no number; None without an order."""
+    contents = votes._contents
+    return None if contents.order is None else scores(contents.order, contents.classes)
 
 
 def majority_codes(source: Annotations) -> Ints:

@@ -17,3 +17,4 @@ class Contents(NamedTuple):
     classes: NDArray[Any]
     has_item_ids: bool  # False where the items are mere row numbers
     notes: dict[str, Any]  # what reading adds to Annotations.summary
+    order: NDArray[Any] | None = None  # the classes from lowest to highest, on a scale

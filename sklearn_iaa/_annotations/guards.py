@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from .._arrays import Ints
 from .._messages import preview, warn
-from .._votes.coded import CodedVotes
 from ..exceptions import InputWarning
 from .labels import MAX_CLASSES
 
@@ -55,11 +54,11 @@ def refuse_id_column(row: Ints, column: Ints, code: Ints, columns: pd.Index, n_r
         )
 
 
-def refuse_free_text(votes: CodedVotes, classes: NDArray[Any]) -> None:
+def refuse_free_text(n_votes: int, classes: NDArray[Any]) -> None:
     """Refuse labels of which hardly any occurs twice."""
-    if len(classes) > max(100, 0.9 * len(votes.label)):
+    if len(classes) > max(100, 0.9 * n_votes):
         raise ValueError(
-            f"The {len(votes.label):,} votes hold {len(classes):,} different labels, "
+            f"The {n_votes:,} votes hold {len(classes):,} different labels, "
             f"such as {preview(classes, 3)}, which looks like free text or ids. Choose "
             "the column that holds the labels, or list them in classes= (limit: "
             f"{MAX_CLASSES:,} classes)."

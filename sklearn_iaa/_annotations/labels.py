@@ -76,20 +76,33 @@ def as_classes(values: list[Any], *, named: bool = False) -> NDArray[Any]:
         raise ValueError(
             f"Unknown label type: continuous values such as {preview(array[~whole])}. "
             "Votes must be class labels, not scores or probabilities. Bin them, or "
-            "list the allowed values in classes=."
+            "list the allowed values in classes=, or in order= if they are points of a scale."
         )
     return array
 
 
-def check_classes(classes: Any) -> NDArray[Any]:
+def check_classes(classes: Any, name: str = "classes") -> NDArray[Any]:
     """Return the user's ``classes=`` as an array, in the user's order."""
     if not pd.api.types.is_list_like(classes) or not len(classes):
-        raise ValueError(f"Got classes={classes!r}, expected a list of the labels.")
+        raise ValueError(f"Got {name}={classes!r}, expected a list of the labels.")
     _check_limit(list(classes))
     named = as_classes(list(classes), named=True)
     if pd.Index(named).has_duplicates:
-        raise ValueError(f"classes={preview(named)} repeats a label. List each once.")
+        raise ValueError(f"{name}={preview(named)} repeats a label. List each once.")
     return named
+
+
+def merged_classes(several: list[NDArray[Any]]) -> NDArray[Any]:
+    """Return the sorted union of several arrays of classes."""
+    labels = [label for classes in several for label in classes.tolist()]
+    merged = np.unique(as_classes(labels, named=True))
+    _check_limit(merged.tolist())
+    return merged
+
+
+def is_mark(value: Any, marks: set[Any]) -> bool:
+    """Tell whether a cell means no vote: it is blank text, or one of the user's marks."""
+    return value in marks or (isinstance(value, str) and not value.strip())
 
 
 def locate(labels: Any, classes: NDArray[Any]) -> Ints:
@@ -108,19 +121,21 @@ def unknown_labels(labels: Any, classes: NDArray[Any]) -> ValueError:
 
 
 def encode_labels(
-    codes: Ints, distinct: pd.Index, classes: Any = None, missing_values: Any = None
+    codes: Ints,
+    distinct: pd.Index,
+    classes: Any = None,
+    missing_values: Any = None,
+    *,
+    fractions_ok: bool = False,
 ) -> tuple[Ints, NDArray[Any]]:
     """Turn factorized labels into positions among the sorted classes, or ``BLANK``."""
     values = distinct.tolist()
-    missing = set(as_list(missing_values))
-    real = np.array(
-        [v not in missing and not (isinstance(v, str) and not v.strip()) for v in values],
-        dtype=bool,
-    )
+    marks = set(as_list(missing_values))
+    real = np.array([not is_mark(value, marks) for value in values], dtype=bool)
     labels = distinct[real].tolist()
     if classes is None:
         _check_limit(labels)
-        classes = np.sort(as_classes(labels))
+        classes = np.sort(as_classes(labels, named=fractions_ok))
     else:
         classes = np.sort(check_classes(classes))
     found = locate(labels, classes)

@@ -11,7 +11,7 @@ from .._pickling import Migrations, State, migrated, with_version
 from .._votes.coded import CodedVotes
 from .contents import Contents
 
-_MIGRATIONS: Migrations = {}
+_MIGRATIONS: Migrations = {1: lambda state: {**state, "order": None}}
 
 
 def contents_to_state(contents: Contents) -> State:
@@ -33,6 +33,7 @@ def contents_to_state(contents: Contents) -> State:
             "classes": contents.classes,
             "named": contents.has_item_ids,
             "notes": contents.notes,
+            "order": contents.order,
         }
     )
 
@@ -48,6 +49,7 @@ def contents_from_state(stored: State) -> Contents:
         state["classes"],
         state["named"],
         state["notes"],
+        state["order"],
     )
 
 

@@ -1,7 +1,6 @@
 """Wide, long and count tables into coded votes."""
 
 from collections.abc import Hashable, Mapping
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._arrays import Ints
+from .._arrays import Floats, Ints
 from .._messages import preview, warn
 from .._validation import check_choice
 from .._votes.coded import NO_GOLD, CodedVotes
@@ -17,29 +16,27 @@ from .._votes.collect import collect
 from ..exceptions import InputWarning
 from . import guards
 from .contents import Contents
-from .labels import BLANK, as_list, check_classes, encode_labels, factorize
+from .frames import as_cells, as_pandas
+from .labels import BLANK, as_list, check_classes, encode_labels, factorize, is_mark, locate
+from .order import check_order, declared_order, off_the_scale
+
+REPEATS = "share", "last", "count"
 
 
-def as_cells(table: Any) -> NDArray[Any]:
-    """Return any array-like's cells, with None where a mask hides one."""
-    if sparse.issparse(table):
-        raise TypeError(
-            "A sparse matrix cannot tell the label 0 from no vote. Pass its entries to "
-            "Annotations.from_long, or sparse counts to Annotations.from_counts."
-        )
-    if isinstance(table, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(table), None, table.data.astype(object))  # type: ignore[call-overload]
-    if isinstance(table, list | tuple):
-        # Left to itself, numpy would turn NaN beside strings into the class "nan".
-        return np.array(table, dtype=object)
-    return np.asarray(table)
-
-
-def _as_frame(table: Any) -> Any:
-    if hasattr(table, "get_column"):  # polars, whose to_pandas would need pyarrow
-        table = {name: table.get_column(name).to_numpy() for name in table.columns}
-    is_columns = isinstance(table, Mapping) and not sparse.issparse(table)
-    return pd.DataFrame(table) if is_columns else table
+def _encode_on_scale(
+    codes: Ints, distinct: pd.Index, classes: Any, missing_values: Any, scale: Any
+) -> tuple[Ints, NDArray[Any], NDArray[Any] | None]:
+    """Return the class codes, the classes and their order, for a ``declared_order``."""
+    if classes is None and isinstance(scale, np.ndarray):
+        marks = set(as_list(missing_values))
+        unplaced = distinct[locate(distinct.tolist(), scale) < 0].tolist()
+        if unplaced := [label for label in unplaced if not is_mark(label, marks)]:
+            raise off_the_scale(unplaced, scale)
+        classes = scale
+    label, found = encode_labels(
+        codes, distinct, classes, missing_values, fractions_ok=scale is True
+    )
+    return label, found, check_order(scale, found) if len(found) else None
 
 
 def _wide_cells(table: Any) -> NDArray[Any]:
@@ -65,12 +62,15 @@ def _wide_cells(table: Any) -> NDArray[Any]:
 
 
 def read_wide(
-    table: Any, classes: Any, missing_values: Any, *, negative_ok: bool = False
+    table: Any, classes: Any, missing_values: Any, order: Any = None, *, negative_ok: bool = False
 ) -> Contents:
     """Read a row per item and a column per annotator."""
     named = isinstance(table, pd.DataFrame)
-    table = _as_frame(table)
+    table = as_pandas(table)
     cells = _wide_cells(table)
+    dtypes = table.dtypes.tolist() if isinstance(table, pd.DataFrame) else []
+    scale = declared_order(order, dtypes, classes, missing_values)
+    classes_unknown = classes is None and isinstance(scale, bool)
     n_items, n_annotators = cells.shape
     items, annotators = pd.RangeIndex(n_items), pd.RangeIndex(n_annotators)
     if isinstance(table, pd.DataFrame):
@@ -84,7 +84,7 @@ def read_wide(
     filled = ~pd.isna(cells)
     row, column = np.nonzero(filled)
     codes, distinct = factorize(cells[filled])
-    if classes is None:
+    if classes_unknown:
         unnamed = distinct[~distinct.isin(as_list(missing_values))]
         if not negative_ok:
             _refuse_negative(unnamed)
@@ -95,15 +95,15 @@ def read_wide(
                 "missing_values='nan').",
                 InputWarning,
             )
-        if not any(isinstance(v, float) and v % 1 for v in unnamed[:100]):
+        if scale or not any(isinstance(v, float) and v % 1 for v in unnamed[:100]):
             guards.refuse_id_column(row, column, codes, annotators, n_items)
-    label, found = encode_labels(codes, distinct, classes, missing_values)
+    label, found, order = _encode_on_scale(codes, distinct, classes, missing_values, scale)
     votes = _collect(row, column, label, (n_items, n_annotators, len(found)), "share")
-    if classes is None and n_annotators > 1:
-        guards.refuse_free_text(votes, found)
+    if classes_unknown and n_annotators > 1:
+        guards.refuse_free_text(len(votes.label), found)
     guards.warn_if_transposed(n_items, n_annotators, len(votes.label))
     notes = {"blanks": cells.size - len(votes.label)}
-    return Contents(votes, items, annotators, found, named, notes)
+    return Contents(votes, items, annotators, found, named, notes, order)
 
 
 def _refuse_negative(labels: pd.Index) -> None:
@@ -117,7 +117,7 @@ def _refuse_negative(labels: pd.Index) -> None:
 
 
 def _collect(
-    item: Ints, annotator: Ints, label: Ints, shape: tuple[int, int, int], repeats: str
+    item: Ints, annotator: Ints | None, label: Ints, shape: tuple[int, int, int], repeats: str
 ) -> CodedVotes:
     if not shape[2]:
         raise ValueError(
@@ -127,8 +127,19 @@ def _collect(
     guards.refuse_oversize(shape[0], shape[2])
     if (label == BLANK).any():
         voted = label != BLANK
-        item, annotator, label = item[voted], annotator[voted], label[voted]
+        item, label = item[voted], label[voted]
+        annotator = None if annotator is None else annotator[voted]
+    if annotator is None:
+        gold = np.full(shape[0], NO_GOLD, np.int32)
+        return tally(item, label, np.ones(len(label)), gold, shape[2])
     return collect(item, annotator, label, shape, repeats)
+
+
+def tally(item: Ints, label: Ints, weight: Floats, gold: Ints, n_classes: int) -> CodedVotes:
+    """Add up anonymous votes by item and class; ``gold`` has an entry per item."""
+    counts = sparse.csr_array((weight, (item, label)), shape=(len(gold), n_classes))
+    counts.sum_duplicates()
+    return CodedVotes(counts.indptr, counts.indices, None, counts.data, gold, n_classes, 0)
 
 
 def encode_ids(column: pd.Series) -> tuple[Ints, pd.Index]:
@@ -145,42 +156,68 @@ def encode_ids(column: pd.Series) -> tuple[Ints, pd.Index]:
     return codes, ids.rename(column.name)
 
 
-def check_columns(columns: Any, roles: Mapping[str, Hashable]) -> None:
+def _encode_items(table: pd.DataFrame, names: list[Hashable]) -> tuple[Ints, pd.Index]:
+    """Do as ``encode_ids`` for items that one column or several name."""
+    if len(names) == 1:
+        return encode_ids(table[names[0]])
+    codes, levels = zip(*(encode_ids(table[name]) for name in names), strict=True)
+    complete = np.flatnonzero(np.all([code != BLANK for code in codes], axis=0))
+    joint = np.zeros(len(complete), np.int64)
+    for code, level in zip(codes, levels, strict=True):
+        # Numbered afresh after each column, so that the product cannot overflow.
+        joint = encode_ids(pd.Series(joint * len(level) + code[complete]))[0].astype(np.int64)
+    item = np.full(len(table), BLANK)
+    item[complete] = joint
+    example_row = np.empty(joint.max(initial=-1) + 1, np.intp)
+    example_row[joint] = complete
+    return item, pd.MultiIndex(levels, [code[example_row] for code in codes], names=names)
+
+
+def _column_names(name: Any) -> list[Hashable]:
+    # A tuple is the name of one column, in a frame with two rows of headers.
+    return name if isinstance(name, list) and name else [name]
+
+
+def check_columns(columns: Any, roles: Mapping[str, Any]) -> None:
     """Refuse a long table that lacks one of the named columns."""
-    for role, name in roles.items():
+    wanted = [(role, name) for role, names in roles.items() for name in _column_names(names)]
+    for role, name in wanted:
         if list(columns).count(name) != 1:
             raise ValueError(
                 f"Expected one column named {name!r}, but the table has "
                 f"{preview(list(columns), 12)}. Name the {role} column with {role}=."
             )
-    if len(set(roles.values())) < len(roles):
+    if len({name for _, name in wanted}) < len(wanted):
         raise ValueError(f"Got {dict(roles)}, expected a different column for each.")
 
 
 def read_long(
     table: Any,
-    roles: Mapping[str, Hashable],
+    roles: Mapping[str, Any],
     items: Any,
     classes: Any,
     missing_values: Any,
     repeats: str,
+    order: Any = None,
 ) -> Contents:
-    """Read a row per vote; ``roles`` names the item, annotator and label columns."""
-    check_choice("repeats", repeats, ("share", "last", "count"))
-    table = _as_frame(table)
-    if isinstance(table, str | PathLike) or hasattr(table, "collect_schema"):
-        raise TypeError(
-            f"Got a {type(table).__name__}, expected a table in memory. Read a file with "
-            "sklearn_iaa.io.read_annotations, and collect a lazy frame."
-        )
+    """Read a row per vote; ``roles`` names the item, label and any annotator columns."""
+    check_choice("repeats", repeats, REPEATS)
+    for role, name in roles.items():
+        if isinstance(name, list) and (role != "item" or not name):
+            raise ValueError(f"Got {role}={name!r}, expected the name of a column.")
+    table = as_pandas(table, [name for names in roles.values() for name in _column_names(names)])
     if not isinstance(table, pd.DataFrame):
         table = pd.DataFrame(table)
     check_columns(table.columns, roles)
-    label, found = encode_labels(*factorize(table[roles["label"]]), classes, missing_values)
-    item, item_ids = encode_ids(table[roles["item"]])
-    annotator, annotators = encode_ids(table[roles["annotator"]])
+    labels = table[roles["label"]]
+    scale = declared_order(order, [labels.dtype], classes, missing_values)
+    label, found, order = _encode_on_scale(*factorize(labels), classes, missing_values, scale)
+    item, item_ids = _encode_items(table, _column_names(roles["item"]))
+    annotator, annotators = None, pd.Index([])
+    if "annotator" in roles:
+        annotator, annotators = encode_ids(table[roles["annotator"]])
     for role, codes in (("item", item), ("annotator", annotator)):
-        if len(codes) and codes.min() == BLANK:
+        if codes is not None and len(codes) and codes.min() == BLANK:
             orphans = table.index[(codes == BLANK) & (label != BLANK)]
             if len(orphans):
                 raise ValueError(
@@ -190,15 +227,33 @@ def read_long(
     if items is not None:
         item, item_ids = _reorder(item, item_ids, items)
     votes = _collect(item, annotator, label, (len(item_ids), len(annotators), len(found)), repeats)
-    if classes is None:
-        guards.refuse_free_text(votes, found)
     blanks = int(np.count_nonzero(label == BLANK))
-    notes = {"blanks": blanks, "repeats": len(label) - blanks - len(votes.label)}
-    return Contents(votes, item_ids, annotators, found, True, notes)
+    if classes is None and isinstance(scale, bool):
+        guards.refuse_free_text(len(label) - blanks, found)
+    superseded = 0 if annotator is None else len(label) - blanks - len(votes.label)
+    notes = {"blanks": blanks, "repeats": superseded}
+    return Contents(votes, item_ids, annotators, found, True, notes, order)
+
+
+def _as_index(items: Any, like: pd.Index) -> pd.Index:
+    items = as_pandas(items) if not isinstance(items, Mapping) else items
+    if isinstance(items, pd.Index):
+        return items
+    if isinstance(items, pd.DataFrame):
+        check_columns(items.columns, {"item": list(like.names)})
+        return items.set_index(list(like.names)).index
+    if like.nlevels == 1:
+        return pd.Index(list(items), name=like.name)
+    if not all(pd.api.types.is_list_like(key) and len(key) == like.nlevels for key in items):
+        raise ValueError(
+            f"Expected items= to hold a tuple of {list(like.names)} for each item, or a frame "
+            "with those columns."
+        )
+    return pd.MultiIndex.from_tuples([tuple(key) for key in items], names=like.names)
 
 
 def _reorder(item: Ints, ids: pd.Index, items: Any) -> tuple[Ints, pd.Index]:
-    wanted = items if isinstance(items, pd.Index) else pd.Index(list(items), name=ids.name)
+    wanted = _as_index(items, ids)
     if wanted.has_duplicates:
         raise ValueError(
             f"items= repeats {preview(wanted[wanted.duplicated()])}. List each item once."
@@ -213,10 +268,10 @@ def _reorder(item: Ints, ids: pd.Index, items: Any) -> tuple[Ints, pd.Index]:
     return np.append(position, BLANK)[item], wanted
 
 
-def read_counts(table: Any, classes: Any) -> Contents:
+def read_counts(table: Any, classes: Any, order: Any = None) -> Contents:
     """Read a row per item and a column per class."""
     named = isinstance(table, pd.DataFrame)
-    table = _as_frame(table)
+    table = as_pandas(table)
     expected = "Expected a 2D table of items x classes, holding whole numbers of votes"
     try:
         counts = sparse.csr_array(
@@ -232,8 +287,12 @@ def read_counts(table: Any, classes: Any) -> Contents:
             "shares by the number of votes."
         )
     is_frame = isinstance(table, pd.DataFrame)
-    if classes is None:
-        classes = table.columns if is_frame else range(n_classes)
+    scale = declared_order(order, [table.columns.dtype] if is_frame else [], classes)
+    if classes is None and is_frame:
+        classes = table.columns
+    elif classes is None:
+        # Columns without names are taken to run along the scale.
+        classes = range(n_classes) if isinstance(scale, bool) else scale
     elif is_frame and set(table.columns) == set(classes):
         classes = table.columns
     found = check_classes(classes)
@@ -242,47 +301,15 @@ def read_counts(table: Any, classes: Any) -> Contents:
             f"classes= has {len(found)} labels for {n_classes} columns of counts. Name "
             "each column once."
         )
-    guards.refuse_oversize(n_items, n_classes)
-    counts = counts[:, np.argsort(found)].astype(float)
-    counts.sum_duplicates()
-    counts.eliminate_zeros()
+    all_classes = np.sort(found if isinstance(scale, bool) else scale)
+    code = locate(found.tolist(), all_classes)
+    if (code < 0).any():
+        raise off_the_scale(found[code < 0], np.asarray(scale))
+    guards.refuse_oversize(n_items, len(all_classes))
+    cells = counts.tocoo()
+    cells.eliminate_zeros()
     gold = np.full(n_items, NO_GOLD, np.int32)
-    votes = CodedVotes(counts.indptr, counts.indices, None, counts.data, gold, n_classes, 0)
+    votes = tally(cells.row, code[cells.col], cells.data.astype(float), gold, len(all_classes))
     items = table.index if is_frame else pd.RangeIndex(n_items)
-    return Contents(votes, items, pd.Index([]), np.sort(found), named, {})
-
-
-def read_gold(gold: Any, items: pd.Index) -> NDArray[Any]:
-    """Return a gold label or None for each item."""
-    if isinstance(gold, Mapping):
-        keys = pd.Index(list(gold.keys()))
-        gold = pd.Series(list(gold.values()), index=keys, dtype=object)
-    if not isinstance(gold, pd.Series):
-        cells = as_cells(gold)
-        if cells.ndim != 1:
-            raise ValueError(
-                f"Got gold as a {type(gold).__name__}, expected a label or None per item, or "
-                "labels keyed by item, such as table.set_index('task')['gold']."
-            )
-        if cells.shape != (len(items),):
-            raise ValueError(
-                f"gold has shape {cells.shape} for {len(items):,} items, so the lengths "
-                "differ. Give a label or None per item, or a mapping from item to label."
-            )
-        return cells
-    if gold.index.equals(items):
-        return gold.to_numpy(dtype=object)
-    gold = gold.dropna()
-    gold = gold[~pd.MultiIndex.from_arrays([gold.index.to_flat_index(), gold]).duplicated()]
-    if gold.index.has_duplicates:
-        raise ValueError(
-            f"gold gives the items {preview(gold.index[gold.index.duplicated()])} two "
-            "different labels. Keep one."
-        )
-    unknown = gold.index[~gold.index.isin(items)]
-    if len(unknown):
-        cause = f"gold names {len(unknown):,} unknown items, such as {preview(unknown)}"
-        if len(unknown) == len(gold):
-            raise ValueError(f"{cause}. Key it by the items, such as {preview(items)}.")
-        warn(f"{cause}. Their labels are not used.", InputWarning)
-    return np.append(gold.to_numpy(dtype=object), [None])[gold.index.get_indexer(items)]  # type: ignore[arg-type]
+    order = check_order(scale, all_classes)
+    return Contents(votes, items, pd.Index([]), all_classes, named, {}, order)

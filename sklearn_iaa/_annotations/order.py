@@ -1,0 +1,114 @@
+"""Ordered scales. An order holds each class once, from the lowest to the highest."""
+
+from collections.abc import Set
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._arrays import Floats, Ints
+from .._messages import preview
+from .labels import as_list, check_classes, is_mark, locate
+
+
+def declared_order(
+    order: Any, dtypes: Any = (), classes: Any = None, missing_values: Any = None
+) -> NDArray[Any] | bool:
+    """Return the scale that ``order=`` or the columns' ``dtypes`` list.
+
+    True stands for numbers by their size, and False for no order.
+    """
+    is_flag = isinstance(order, bool | np.bool_)
+    if order is not None and not is_flag:
+        return _checked_list(order)
+    if is_flag and not order:
+        return False
+    scales = [d.categories for d in dtypes if isinstance(d, pd.CategoricalDtype) and d.ordered]
+    if not scales:
+        return is_flag
+    marks = set(as_list(missing_values))
+    listed = [[label for label in scale if not is_mark(label, marks)] for scale in scales]
+    longest = max(listed, key=len)
+    if classes is not None:
+        named = set(check_classes(classes).tolist())
+        listed = [[label for label in scale if label in named] for scale in listed]
+        longest = max(listed, key=len)
+        if len(longest) < len(named):
+            return is_flag
+    # A column of another kind may hold labels that have no place on the scale.
+    is_one_scale = len(scales) == len(dtypes) and all(agrees(s, longest) for s in listed)
+    return check_classes(longest) if is_one_scale and longest else is_flag
+
+
+def _checked_list(order: Any) -> NDArray[Any]:
+    if not pd.api.types.is_list_like(order) or isinstance(order, Set) or not len(order):
+        raise ValueError(
+            f"Got order={order!r}, expected a list of the classes from lowest to highest, "
+            "or True for numbers."
+        )
+    return check_classes(order, "order")
+
+
+def check_order(order: Any, classes: NDArray[Any]) -> NDArray[Any] | None:
+    """Return the sorted ``classes`` from lowest to highest, as ``order=`` says, or None."""
+    scale = declared_order(order)
+    if scale is False:
+        return None
+    if scale is True:
+        if not _are_numbers(classes):
+            raise ValueError(
+                f"order=True orders numbers, but the classes are {preview(classes)}. "
+                "List them in order=, from lowest to highest."
+            )
+        return classes.copy()
+    position = locate(scale.tolist(), classes)
+    if (unplaced := locate(classes.tolist(), scale) < 0).any():
+        raise off_the_scale(classes[unplaced], scale)
+    if (position < 0).any():
+        raise ValueError(
+            f"order= holds {preview(scale[position < 0])}, which the classes "
+            f"{preview(classes)} lack. List the same labels in both."
+        )
+    return classes[position]
+
+
+def off_the_scale(labels: Any, order: NDArray[Any]) -> ValueError:
+    """Return the error for labels that an order does not hold."""
+    return ValueError(
+        f"The labels {preview(labels)} have no place in the order {preview(order)}. List "
+        "every label in order=, or name marks for 'no vote' in missing_values=."
+    )
+
+
+def order_among(order: NDArray[Any], classes: NDArray[Any]) -> NDArray[Any] | None:
+    """Return other sorted classes in the same order, or None if some have no place in it."""
+    position = locate(order.tolist(), classes)
+    if np.count_nonzero(position >= 0) == len(classes):
+        return classes[position[position >= 0]]
+    if _are_numbers(order) and _are_numbers(classes):
+        if (order[:-1] < order[1:]).all():
+            return classes.copy()
+        if (order[:-1] > order[1:]).all():
+            return classes[::-1].copy()
+    return None
+
+
+def agrees(part: list[Any], whole: list[Any]) -> bool:
+    """Tell whether one order is another with some classes left out."""
+    kept = set(part)
+    return [label for label in whole if label in kept] == part
+
+
+def ranks(order: NDArray[Any], classes: NDArray[Any]) -> Ints:
+    """Return the rank, from 0, of each of the sorted classes."""
+    return locate(classes.tolist(), order)
+
+
+def scores(order: NDArray[Any], classes: NDArray[Any]) -> Floats:
+    """Return each sorted class's value if they are numbers, or else its rank from 1."""
+    return (classes if _are_numbers(classes) else ranks(order, classes) + 1).astype(float)
+
+
+def _are_numbers(classes: NDArray[Any]) -> bool:
+    return classes.dtype.kind in "biuf"
