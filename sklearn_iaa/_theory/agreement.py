@@ -118,16 +118,3 @@ def chance_kappa(sums: AgreementSums) -> float:
     per_pair = (chance + chance**2 - 2 * (q**3).sum()) / (1 - chance) ** 2
     spread = sum(2 * m * n / (m - 1) for m, n in sums.sizes.items() if m > 1)
     return float(np.sqrt(max(per_pair, 0) * spread) / sums.n_paired_votes)
-
-
-def alpha(pairs: Floats, position: Floats | None = None) -> float:
-    """Return Krippendorff's alpha: nominal, or for classes at ``position``."""
-    totals = pairs.sum(axis=1)
-    if np.count_nonzero(totals) < 2:
-        return float("nan")
-    if position is None:
-        distance = 1 - np.eye(len(pairs))
-    else:
-        distance = np.subtract.outer(position, position) ** 2
-    expected = totals @ distance @ totals / (totals.sum() - 1)
-    return float(1 - (pairs * distance).sum() / expected)

@@ -1,0 +1,1 @@
+"""Coefficients of agreement, each 1 - observed / chance disagreement, with standard errors."""

@@ -1,0 +1,77 @@
+"""Reading votes on a scale, and the distances between its classes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._annotations import (
+    Annotations,
+    annotations_from,
+    check_order,
+    class_ranks,
+    class_scores,
+    coded_votes,
+    with_contents,
+)
+from .._annotations.coerce import as_annotations
+from .._annotations.frames import as_cells
+from .._annotations.labels import MAX_CLASSES
+from .._annotations.tables import read_wide
+from .._arrays import Floats
+from .._messages import preview
+from .._noise.diagnosis import require_overlap
+
+
+def read_paired(votes: Any, order: Any = None, *, negative_ok: bool = False) -> Annotations:
+    """Read votes that may be fractional scores, and refuse those in which no item has two."""
+    if isinstance(votes, Annotations):
+        read = votes
+        if pd.api.types.is_list_like(order):
+            read = as_annotations(with_contents(votes, order=None), order)
+        if order is not None:
+            read = with_contents(read, order=check_order(order, read.classes))
+    else:
+        if order is None and _holds_fractions(votes):
+            order = True
+        negative_ok = negative_ok or order is True
+        read = annotations_from(read_wide(votes, None, None, order, negative_ok=negative_ok))
+    require_overlap(int((coded_votes(read).n_votes > 1).sum()), len(read.annotators))
+    return read
+
+
+def _holds_fractions(table: Any) -> bool:
+    cells = as_cells(table)
+    if cells.dtype.kind != "f":
+        cells = np.array([cell for cell in cells.flat if isinstance(cell, float | np.floating)])
+    scores = np.unique(cells[np.isfinite(cells)])
+    if not (scores % 1).any():
+        return False
+    if len(scores) > MAX_CLASSES:
+        raise ValueError(
+            f"Got {len(scores):,} different scores, and the limit is {MAX_CLASSES:,}. Round them, "
+            "as with table.round(2)."
+        )
+    return True
+
+
+def _on_a_scale(votes: Annotations) -> Annotations:
+    """Return the votes with their order or, if they are numbers without one, ordered by size."""
+    if votes.order is not None:
+        return votes
+    if votes.classes.dtype == object:
+        raise ValueError(
+            f"The labels {preview(votes.classes)} are not numbers. List them from lowest to "
+            "highest in order=."
+        )
+    return with_contents(votes, order=votes.classes)
+
+
+def ranks_of(votes: Annotations) -> Floats:
+    """Return each sorted class's place on the scale."""
+    return np.asarray(class_ranks(_on_a_scale(votes)), dtype=float)
+
+
+def scores_of(votes: Annotations) -> Floats:
+    """Return each sorted class's value or, for text, its rank from 1."""
+    return np.asarray(class_scores(_on_a_scale(votes)), dtype=float)
