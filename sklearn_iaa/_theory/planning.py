@@ -5,14 +5,20 @@ import numpy as np
 from .._arrays import Floats
 from .posterior import row_max, softmax
 
+# Items x classes in the simulation: about 0.2 points of error with few classes.
 _SIMULATED_CELLS = 2_000_000
 # A vote is weighed against an item's likeliest classes only; the others could not win.
 _CONTENDERS = 5
+# Items x classes that are worked on at once.
+_CHUNK_CELLS = 2**18
 
 
 def gain_of_a_vote(proba: Floats, T: Floats) -> Floats:
-    """Return how much one more vote should raise each item's chance of a right label."""
-    gain, step = np.empty(len(proba)), max(2**18 // len(T), 1)
+    """Return how much one more vote should raise each item's chance of a right label.
+
+    ``proba`` has shape (n_items, n_classes), and the result (n_items,).
+    """
+    gain, step = np.empty(len(proba)), max(_CHUNK_CELLS // len(T), 1)
     for start in range(0, len(proba), step):
         part = proba[start : start + step]
         rows, best = np.arange(len(part)), np.zeros_like(part)
@@ -23,7 +29,7 @@ def gain_of_a_vote(proba: Floats, T: Floats) -> Floats:
 
 
 def accuracy_curve(T: Floats, prior: Floats, max_votes: int) -> Floats:
-    """Return the accuracy of Eq. 18 on 0, 1, ... independent votes, by seeded simulation."""
+    """Return the accuracy of Bayes' rule on 0 to ``max_votes`` independent votes, by simulation."""
     rng, C = np.random.default_rng(0), len(T)
     n = int(np.clip(_SIMULATED_CELLS // C, 2000, 50_000))
     truth = np.minimum(np.searchsorted(np.cumsum(prior), (np.arange(n) + 0.5) / n), C - 1)

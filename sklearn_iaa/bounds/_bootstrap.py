@@ -34,10 +34,12 @@ def bootstrap(
     n_jobs: int | None = None,
     random_state: Any = None,
 ) -> Bunch:
-    """Give an interval for each cell of ``T_`` and ``prior_``, and for ``kappa_``.
+    """Show how much a fit varies with the sample of items, leaving out the model's own error.
 
-    These percentile intervals show the error from having few items, and not that from
-    a model that is wrong.
+    It gives a percentile interval for each cell of ``T_`` and ``prior_``, and for ``kappa_``.
+    On real votes the model's own error is usually the larger one, so the interval for
+    ``prior_`` often misses the true class share. For an interval that holds, use
+    :func:`sklearn_iaa.audit.class_shares`.
 
     Parameters
     ----------
@@ -46,7 +48,7 @@ def bootstrap(
     votes : Annotations or array-like of shape (n_items, n_annotators)
         The votes, whose items are resampled.
     confidence_level : float, default=0.95
-        How often each interval should hold the truth.
+        How often each interval should hold the value that endless items would give.
     n_resamples : int, default=200
         The number of fits.
     n_jobs : int, default=None
@@ -58,6 +60,11 @@ def bootstrap(
     -------
     Bunch
         ``T_``, ``prior_`` and ``kappa_``, each a pair (low, high), and ``classes_``.
+
+    See Also
+    --------
+    sklearn_iaa.audit.class_shares : Class shares, corrected by a random sample of gold.
+    sklearn_iaa.metrics.agreement_table : Intervals for kappa and alpha, without refitting.
 
     Examples
     --------

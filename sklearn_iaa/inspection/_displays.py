@@ -1,18 +1,24 @@
 """matplotlib displays, in the manner of scikit-learn's."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from .._annotations import check_order
+from .._annotations.labels import locate
 from .._extras import needs_extra
 from .._messages import printable
 from .._noise.base import traits_of
 from .._pickling import PickledByPublicName
 from ._tables import expected_accuracy, noise_of
 
+# More names than this overlap along an axis, and more classes leave no room for a cell's number.
 _MOST_NAMES = 40
 _MOST_NUMBERS = 12
+# A cell above this is too dark for black text.
+_DARK_CELL = 0.36
 _COLOUR = "#2563a8"
 
 
@@ -27,7 +33,7 @@ def _axes(ax: Any) -> Any:
 
 def _name_ticks(axis: Any, names: Any, **style: Any) -> None:
     """Label an axis with users' text, which is never read as mathematics."""
-    shown = range(0, len(names), -(-len(names) // _MOST_NAMES))
+    shown = range(0, len(names), math.ceil(len(names) / _MOST_NAMES))
     size = "medium" if len(names) <= 15 else "x-small"
     axis.set_ticks(
         shown,
@@ -67,8 +73,14 @@ class NoiseMatrixDisplay(metaclass=PickledByPublicName):
         self.classes = classes
 
     @classmethod
-    def from_estimator(cls, estimator: Any, *, annotator: Any = None, ax: Any = None) -> Self:
-        """Plot a fitted model's shared matrix or, with ``annotator``, that one's own."""
+    def from_estimator(
+        cls, estimator: Any, *, annotator: Any = None, order: Any = None, ax: Any = None
+    ) -> Self:
+        """Plot a fitted model's shared matrix or, with ``annotator``, that one's own.
+
+        The classes run as in ``order``: by default that of the votes which the model was
+        fitted on, if they are an ordered scale.
+        """
         noise = noise_of(estimator)
         if annotator is not None and annotator not in traits_of(noise).annotator_matrices:
             raise ValueError(
@@ -76,7 +88,9 @@ class NoiseMatrixDisplay(metaclass=PickledByPublicName):
                 "Name one of an AnnotatorNoiseEstimator's annotators_."
             )
         T = noise.T_ if annotator is None else noise.annotator_T_[annotator]
-        return cls(T, noise.classes_).plot(ax)
+        classes = check_order(order, noise.classes_)
+        shown = np.arange(len(T)) if classes is None else locate(classes.tolist(), noise.classes_)
+        return cls(T[np.ix_(shown, shown)], noise.classes_[shown]).plot(ax)
 
     def plot(self, ax: Any = None) -> Self:
         """Draw on ``ax``, or on a new figure."""
@@ -99,7 +113,7 @@ class NoiseMatrixDisplay(metaclass=PickledByPublicName):
             ax.figure.colorbar(self.im_, ax=ax, format=lambda value, _: f"{value:.0%}", shrink=0.8)
         for (row, column), value in np.ndenumerate(T) if len(T) <= _MOST_NUMBERS else ():
             style = {
-                "color": "white" if value > 0.36 else "black",
+                "color": "white" if value > _DARK_CELL else "black",
                 "fontsize": "medium" if len(T) < 8 else "x-small",
             }
             ax.text(column, row, f"{value:.0%}", ha="center", va="center", **style)

@@ -1,5 +1,6 @@
 """Tables of annotators, of items to relabel, and of accuracy by number of votes."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,41 +9,73 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._annotations import Annotations, coded_votes
+from .._arrays import Bools, Floats
 from .._noise.base import NoiseModel, read_votes, traits_of, unfrozen
+from .._theory.intervals import wilson
 from .._theory.planning import accuracy_curve, gain_of_a_vote
 from .._theory.posterior import row_max
-from .._validation import check_count
+from .._validation import check_count, check_number
+from .._votes.coded import CodedVotes
+from ..audit._sample import gold_sample
+
+
+def _parts(estimator: Any) -> Iterator[Any]:
+    """Yield an estimator and all that it holds: steps, a search's best, a ``noise_``."""
+    estimator = unfrozen(estimator)
+    yield estimator
+    if isinstance(estimator, Pipeline):
+        for _, step in estimator.steps:
+            yield from _parts(step)
+    for name in ("best_estimator_", "noise_"):
+        if hasattr(estimator, name):
+            yield from _parts(getattr(estimator, name))
 
 
 def noise_of(estimator: Any) -> Any:
     """Return the fitted noise model that an estimator is, or holds."""
-    steps = (
-        [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else [estimator]
-    )
-    for step in map(unfrozen, steps):
-        if isinstance(noise := unfrozen(getattr(step, "noise_", step)), NoiseModel):
-            check_is_fitted(noise)
-            return noise
+    for part in _parts(estimator):
+        if isinstance(part, NoiseModel):
+            check_is_fitted(part)
+            return part
+        if hasattr(part, "cv_results_") and not hasattr(part, "best_estimator_"):
+            raise ValueError("This search kept no fitted model. Run it with refit=True.")
     raise ValueError(
         f"Expected a fitted noise model, or a fitted estimator with a noise_, got {estimator!r}. "
         "Fit it on votes first."
     )
 
 
-def _read(noise: Any, votes: Any) -> tuple[Annotations, Any]:
+def _read(noise: Any, votes: Any) -> tuple[Annotations, Floats]:
     read = read_votes(noise, votes)
     return read, noise.transform(read).posterior()
 
 
-def annotator_table(estimator: Any, votes: Any) -> pd.DataFrame:
-    """Rank the annotators, best first, each with their commonest confusion.
+def _record_on_gold(votes: CodedVotes, items: Bools, confidence: float) -> dict[str, Any]:
+    """Score each annotator on the marked gold items; repeats on an item share one vote."""
+    scored = votes.take(np.flatnonzero(items))
+    who, is_right = scored.require_annotator(), scored.label == scored.gold[scored.item]
+    n_gold = np.bincount(who, scored.weight, votes.n_annotators).round().astype(int)
+    right = np.bincount(who, scored.weight * is_right, votes.n_annotators)
+    limits = np.where(n_gold > 0, wilson(right, n_gold, confidence), np.nan)
+    return {"n_gold": n_gold, **dict(zip(("accuracy", "low", "high"), limits, strict=True))}
+
+
+def annotator_table(
+    estimator: Any, votes: Any, *, sample: Any = None, confidence: float = 0.95
+) -> pd.DataFrame:
+    """Rank the annotators, best first, with their commonest confusion and record on gold.
 
     Parameters
     ----------
-    estimator : fitted noise model, labeler, classifier or Pipeline
+    estimator : fitted noise model, labeler, classifier, Pipeline or search
         Only :class:`AnnotatorNoiseEstimator` estimates skills.
     votes : Annotations or array-like of shape (n_items, n_annotators)
-        The votes.
+        The votes, with any gold.
+    sample : list of item ids, or True or False for each item, default=None
+        The gold items to measure accuracy on; by default all. Name those that were drawn
+        at random, since items picked as doubtful make everyone look worse.
+    confidence : float, default=0.95
+        How often each interval should hold the annotator's true accuracy.
 
     Returns
     -------
@@ -50,7 +83,13 @@ def annotator_table(estimator: Any, votes: Any) -> pd.DataFrame:
         By annotator: ``n_votes``; ``skill``, as in ``skills_``, or NaN; ``agreement``,
         the share of their votes that match the labels; and the commonest confusion, in
         which items labelled ``truth`` get the vote ``mistaken_for`` at some ``rate``.
-        A confusion that occurs only once is not shown.
+        A confusion that occurs only once is not shown. Then come ``n_gold``, the gold items
+        that they voted on, and their ``accuracy`` there with Wilson's limits ``low`` and
+        ``high``, or NaN. Only these last four are measured, and owe nothing to the model.
+
+    See Also
+    --------
+    sklearn_iaa.audit.select_annotators : Which of them to keep.
 
     Examples
     --------
@@ -63,6 +102,7 @@ def annotator_table(estimator: Any, votes: Any) -> pd.DataFrame:
     >>> int(worst.name), worst["truth"], worst["mistaken_for"]
     (4, 'yes', 'no')
     """
+    check_number("confidence", confidence, 0, 1)
     noise = noise_of(estimator)
     read, proba = _read(noise, votes)
     coded, A = coded_votes(read), len(read.annotators)
@@ -78,7 +118,7 @@ def annotator_table(estimator: Any, votes: Any) -> pd.DataFrame:
     is_habit = (cells["truth"] != cells["vote"]) & (cells["n"] > 1)
     wrong = cells[is_habit].sort_values(["n", "rate"], kind="stable")
     worst = wrong.drop_duplicates("who", keep="last").set_index("who").reindex(range(A))
-    names = np.array([*read.classes.tolist(), None], dtype=object)
+    names, no_class = np.array([*read.classes.tolist(), None], dtype=object), len(read.classes)
     n_votes = np.bincount(coded.require_annotator(), minlength=A)
     matches = np.bincount(coded.require_annotator(), cast["truth"] == cast["vote"], A)
     table = pd.DataFrame(
@@ -86,29 +126,37 @@ def annotator_table(estimator: Any, votes: Any) -> pd.DataFrame:
             "n_votes": n_votes,
             "skill": traits_of(noise).skills.reindex(read.annotators).to_numpy(),
             "agreement": matches / np.where(n_votes, n_votes, np.nan),
-            "truth": names[worst["truth"].fillna(-1).to_numpy(int)],
-            "mistaken_for": names[worst["vote"].fillna(-1).to_numpy(int)],
+            "truth": names[worst["truth"].fillna(no_class).to_numpy(int)],
+            "mistaken_for": names[worst["vote"].fillna(no_class).to_numpy(int)],
             "rate": worst["rate"].to_numpy(),
+            **_record_on_gold(coded, gold_sample(read, sample), confidence),
         },
         read.annotators.to_flat_index().rename("annotator"),
     )
     return table.sort_values(["skill", "agreement"], ascending=False, kind="stable")
 
 
-def relabel_priorities(estimator: Any, votes: Any) -> pd.DataFrame:
-    """Order the items by what one more vote, from a typical annotator, would buy.
+def relabel_priorities(estimator: Any, votes: Any, *, expert: bool = False) -> pd.DataFrame:
+    """Order the items by what one more vote, or an expert's answer, would buy.
 
     Parameters
     ----------
     estimator, votes
         As in :func:`annotator_table`; any noise model will do.
+    expert : bool, default=False
+        Rank for someone whose answer will be gold. That mends any wrong label, so the least
+        confident come first. By default the vote is that of one more typical annotator.
 
     Returns
     -------
     pandas.DataFrame
         By item: ``label``, ``confidence``, ``n_votes``, and ``gain``, the expected rise
         in the chance that the label is right. Where no single vote could change the
-        label the gain is 0, and the least confident come first.
+        label the gain is 0, and the least confident come first. Gold items come last.
+
+    See Also
+    --------
+    sklearn_iaa.audit.accuracy : For intervals, gold must be drawn at random instead.
 
     Examples
     --------
@@ -120,16 +168,18 @@ def relabel_priorities(estimator: Any, votes: Any) -> pd.DataFrame:
     """
     noise = noise_of(estimator)
     read, proba = _read(noise, votes)
+    coded, confidence = coded_votes(read), row_max(proba)
+    gain = 1 - confidence if expert else gain_of_a_vote(proba, noise.T_)
     table = pd.DataFrame(
         {
             "label": read.classes[proba.argmax(axis=1)],
-            "confidence": row_max(proba),
-            "n_votes": coded_votes(read).n_votes.astype(int),
-            "gain": gain_of_a_vote(proba, noise.T_),
+            "confidence": confidence,
+            "n_votes": read.n_votes,
+            "gain": gain,
         },
         read.items,
     )
-    return table.sort_values(["gain", "confidence"], ascending=[False, True], kind="stable")
+    return table.iloc[np.lexsort((confidence, -gain, coded.has_gold))]
 
 
 def expected_accuracy(estimator: Any, *, max_votes: int = 10) -> pd.Series:
@@ -140,7 +190,7 @@ def expected_accuracy(estimator: Any, *, max_votes: int = 10) -> pd.Series:
 
     Parameters
     ----------
-    estimator : fitted noise model, labeler, classifier or Pipeline
+    estimator : fitted noise model, labeler, classifier, Pipeline or search
         It gives ``T_`` and ``prior_``.
     max_votes : int, default=10
         The most votes to simulate, up to 1,000.

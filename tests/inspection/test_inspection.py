@@ -1,8 +1,12 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import binomtest
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from sklearn_iaa import (
@@ -94,3 +98,47 @@ def test_the_wrong_estimator():
         inspection.expected_accuracy(PosteriorLabeler())
     with pytest.raises(ValueError, match="no skills"):
         inspection.AnnotatorSkillDisplay.from_estimator(KnownNoise(kappa=0.5).fit([0, 1]))
+
+
+def test_a_fitted_search_is_looked_into(animals):
+    votes = animals[2]
+    pipeline = make_pipeline(PosteriorLabeler(NoiseTransitionEstimator()))
+    grid = {"posteriorlabeler__noise__method": ["reversible"]}
+    search = GridSearchCV(pipeline, grid, cv=2).fit(votes)
+    expected = inspection.relabel_priorities(search.best_estimator_[0].noise_, votes)
+    assert inspection.relabel_priorities(search, votes).equals(expected)
+    with pytest.raises(ValueError, match="refit=True"):
+        inspection.expected_accuracy(clone(search).set_params(refit=False).fit(votes))
+
+
+def test_accuracy_on_gold_has_wilsons_interval():
+    table = [list("xxx")] * 30 + [["y", "y", None]] * 10 + [["y", "x", None]] * 20
+    votes = Annotations.from_wide(table, gold=dict.fromkeys(range(35, 55), "y"))
+    noise = NoiseTransitionEstimator().fit(table)
+    found = inspection.annotator_table(noise, votes, confidence=0.9).sort_index()
+    assert found["n_gold"].tolist() == [20, 20, 0]
+    assert_allclose(found["accuracy"], [1, 0.25, np.nan])
+    expected = binomtest(5, 20).proportion_ci(0.9, "wilson")
+    assert_allclose(found.loc[1:, ["low", "high"]], [expected, [np.nan] * 2])
+    assert inspection.annotator_table(noise, votes, sample=range(35, 45))["accuracy"][1] == 0.5
+    assert inspection.annotator_table(noise, table)["accuracy"].isna().all()
+
+
+def test_an_expert_is_sent_to_the_least_confident_and_never_to_gold():
+    # No single vote could turn the first item, so a typical annotator is of no use there.
+    counts = Annotations.from_counts([[2, 0], [0, 1], [900, 0], [900, 0]], gold={2: 0})
+    noise = KnownNoise(T=uniform(2, 0.2), prior=[0.5, 0.5]).fit(counts)
+    assert_allclose(inspection.relabel_priorities(noise, counts)["gain"], 0, atol=1e-9)
+    table = inspection.relabel_priorities(noise, counts, expert=True)
+    assert table.index.tolist() == [1, 0, 3, 2]
+    assert_allclose(table["gain"], [0.4, 0.16 / 0.52, 0, 0], atol=1e-4)
+
+
+def test_the_matrix_follows_a_scale():
+    scale = ["low", "mid", "high"]
+    noise = KnownNoise(T=T3[::-1, [0, 2, 1]]).fit(scale)
+    display = inspection.NoiseMatrixDisplay.from_estimator(noise, order=scale)
+    assert [tick.get_text() for tick in display.ax_.get_yticklabels()] == scale
+    expected = pd.DataFrame(noise.T_, noise.classes_, noise.classes_).loc[scale, scale]
+    assert_allclose(display.im_.get_array(), expected)
+    plt.close("all")

@@ -1,0 +1,220 @@
+"""Class shares, mean scores and accuracy, with intervals."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._annotations import Annotations, coded_votes
+from .._annotations.coerce import as_annotations
+from .._arrays import Ints
+from .._messages import count, preview, warn
+from .._noise.annotator import AnnotatorNoiseEstimator
+from .._noise.base import unfrozen
+from .._noise.held_out import out_of_fold_posterior
+from .._noise.parameter import declared_classes
+from .._validation import check_number
+from ..exceptions import InputWarning
+from ..metrics._per_item import NO_PREDICTION, predicted_codes
+from ..metrics._scales import scores_of
+from ._audit import Audit
+from ._sample import random_sample
+
+# Getting all the gold right is suspect once the model, which hears every vote, misses this many.
+_TELLING_MISSES = 2
+
+
+def _read(votes: Any, noise: Any) -> Annotations:
+    return as_annotations(votes, declared_classes(noise), flat_ok=True)
+
+
+def _audit(votes: Annotations, noise: Any, sample: Any, confidence: float) -> Audit:
+    check_number("confidence", confidence, 0, 1)
+    sampled = random_sample(votes, sample)
+    # A frozen model may have seen this gold, so it is fitted afresh like any other.
+    noise = AnnotatorNoiseEstimator() if noise is None else unfrozen(noise)
+    return Audit(votes, out_of_fold_posterior(noise, votes), sampled, confidence)
+
+
+def class_shares(
+    votes: Any, *, by: Any = None, noise: Any = None, sample: Any = None, confidence: float = 0.95
+) -> pd.DataFrame:
+    """Estimate what share of these items truly belongs to each class.
+
+    The model's estimate over all items is corrected by its errors on gold that was drawn at
+    random. So the interval holds even where the annotators share their mistakes, and it is
+    the narrower the better they are.
+
+    Parameters
+    ----------
+    votes : Annotations
+        The votes, with gold for a random sample of the items.
+    by : array-like of shape (n_items,), mapping, Series or str, default=None
+        A group for each item, or the name of one of the columns that name the items. A
+        mapping or a pandas Series is matched by item. Each group's interval rests on its
+        own gold, so little gold gives a wide one.
+    noise : noise model, default=None
+        Copies of it are fitted. None means ``AnnotatorNoiseEstimator()``.
+    sample : list of item ids, or True or False for each item, default=None
+        The gold items that were drawn at random; by default all of them. Other gold still
+        informs the model. A sample whose votes are clearly unlike the rest gives a warning.
+    confidence : float, default=0.95
+        How often each interval should hold the truth.
+
+    Returns
+    -------
+    pandas.DataFrame
+        By class, or by group and class: ``estimate``, ``low`` and ``high``. Without random
+        gold the estimate is the model's own guess, and the limits are NaN, with a warning.
+
+    See Also
+    --------
+    mean_score : The mean on an ordered scale.
+    accuracy : How often some labels are right.
+
+    References
+    ----------
+    A. N. Angelopoulos, S. Bates, C. Fannjiang, M. I. Jordan and T. Zrnic (2023).
+    Prediction-powered inference. Science 382(6671).
+
+    Examples
+    --------
+    Three judges all call a third of the "no" items "yes". Gold for 100 items shows it.
+
+    >>> import numpy as np
+    >>> from sklearn_iaa import Annotations, audit
+    >>> truth = np.array(["yes", "no", "no", "no"] * 500)
+    >>> table = [[vote] * 3 for vote in ["yes", "yes", "no", "no"] * 500]
+    >>> checked = np.random.RandomState(0).choice(2000, 100, replace=False)
+    >>> votes = Annotations.from_wide(table, gold={i: truth[i] for i in checked})
+    >>> estimate, low, high = audit.class_shares(votes).loc["yes"]
+    >>> bool(low < 0.25 < high < 0.5)
+    True
+    """
+    return _audit(_read(votes, noise), noise, sample, confidence).class_shares(by)
+
+
+def mean_score(
+    votes: Any, *, by: Any = None, noise: Any = None, sample: Any = None, confidence: float = 0.95
+) -> pd.DataFrame:
+    """Estimate the mean of these items' true scores, on an ordered scale.
+
+    Parameters
+    ----------
+    votes : Annotations
+        The votes, with gold for a random sample of the items. Numbers count by their value.
+        Text needs an ``order``, and counts by its rank from 1.
+    by, noise, sample, confidence
+        As in :func:`class_shares`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``estimate``, ``low`` and ``high``, for each group or in the one row "all".
+
+    See Also
+    --------
+    class_shares : The share of each step of the scale.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_iaa import Annotations, audit
+    >>> rng = np.random.RandomState(0)
+    >>> system = np.repeat(["new", "old"], 500)
+    >>> truth = np.append(rng.randint(3, 6, 500), rng.randint(1, 4, 500))
+    >>> generous = np.minimum(truth[:, None] + rng.randint(2, size=(1000, 3)), 5)
+    >>> gold = {i: truth[i] for i in rng.choice(1000, 100, replace=False)}
+    >>> votes = Annotations.from_wide(generous, order=True, gold=gold)
+    >>> audit.mean_score(votes, by=system)["estimate"].round().to_dict()
+    {'new': 4.0, 'old': 2.0}
+    """
+    read = _read(votes, noise)
+    scores_of(read)  # refuses unordered text before anything is fitted
+    return _audit(read, noise, sample, confidence).mean_score(by)
+
+
+def accuracy(
+    predictions: Any,
+    votes: Any,
+    *,
+    by: Any = None,
+    noise: Any = None,
+    sample: Any = None,
+    confidence: float = 0.95,
+) -> pd.DataFrame:
+    """Estimate how often some labels of these items are right.
+
+    Parameters
+    ----------
+    predictions : array-like of shape (n_items,), mapping, Series or None
+        The labels of any model or judge, which may be one of the voters. They must have been
+        made without this gold. A mapping or a pandas Series is matched by item. Items without
+        a prediction are left out, with a warning.
+
+        None means the noise model's own labels. Fitted on the gold, it would get all the gold
+        items right, so each is labelled by a copy that did not see its gold.
+    votes : Annotations
+        The votes, with gold for a random sample of the items.
+    by, noise, sample, confidence
+        As in :func:`class_shares`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``estimate``, ``low`` and ``high``, for each group or in the one row "all".
+
+    See Also
+    --------
+    sklearn_iaa.inspection.annotator_table : Every annotator's accuracy on gold.
+    sklearn_iaa.metrics.corrected_accuracy : Ranks candidates without gold.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_iaa import audit
+    >>> from sklearn_iaa.datasets import simulate_votes
+    >>> truth = [0, 1] * 1000
+    >>> votes = simulate_votes(truth, [[0.8, 0.2], [0.2, 0.8]], random_state=0)
+    >>> checked = np.random.RandomState(0).choice(2000, 100, replace=False)
+    >>> votes = votes.with_gold({i: truth[i] for i in checked})
+    >>> estimate, low, high = audit.accuracy(votes.to_wide()[0], votes).loc["all"]
+    >>> bool(low < 0.8 < high)
+    True
+    """
+    read = _read(votes, noise)
+    predicted = None if predictions is None else _read_predictions(predictions, read)
+    audit = _audit(read, noise, sample, confidence)
+    if predicted is None:
+        return audit.accuracy(audit.labels, by)
+    _warn_if_made_with_gold(predicted, audit)
+    return audit.accuracy(predicted, by)
+
+
+def _read_predictions(predictions: Any, votes: Annotations) -> Ints:
+    predicted = predicted_codes(predictions, votes)
+    if (predicted < 0).all():
+        raise ValueError(
+            f"No prediction is one of the classes {preview(votes.classes)}. Use the same labels "
+            "as the votes."
+        )
+    if (missing := predicted == NO_PREDICTION).any():
+        warn(
+            f"There is no prediction for {count(int(missing.sum()), 'item')}, such as "
+            f"{preview(votes.items[missing])}. The accuracy is that on the other items.",
+            InputWarning,
+        )
+    return predicted
+
+
+def _warn_if_made_with_gold(predicted: Ints, audit: Audit) -> None:
+    gold, rows = coded_votes(audit.votes).gold, audit.sampled & (predicted != NO_PREDICTION)
+    misses = np.count_nonzero((audit.labels != gold)[rows])
+    if misses >= _TELLING_MISSES and (predicted == gold)[rows].all():
+        warn(
+            f"The predictions match all {rows.sum():,} gold labels, of which the votes get "
+            f"{misses:,} wrong. If they were made with this gold, as the labels of a model "
+            "fitted on these votes are, this accuracy is too high. For such labels, call "
+            "audit.accuracy(None, votes), which holds each item's gold out.",
+            InputWarning,
+        )
