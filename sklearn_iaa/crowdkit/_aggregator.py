@@ -11,12 +11,14 @@ from .._noise.annotator import AnnotatorNoiseEstimator
 from .._noise.base import traits_of
 from .._noise.evidence import Evidence, parts_of
 from .._noise.parameter import declared_classes, fit_noise
-from ._frames import FrameAggregator, check_frame, encode, most_probable
+from ._base import PredictingAggregator
+from ._frames import Column, check_frame
 
 
 def _read(data: pd.DataFrame, classes: Any) -> Annotations:
     check_frame(data)
-    return Annotations.from_long(data, items=encode(data["task"], "task")[1], classes=classes)
+    task = Column.of(data["task"])
+    return Annotations.from_long(data, items=task.values[task.as_seen], classes=classes)
 
 
 def _frame(evidence: Evidence) -> pd.DataFrame:
@@ -24,7 +26,7 @@ def _frame(evidence: Evidence) -> pd.DataFrame:
     return pd.DataFrame(evidence.posterior(), evidence.items, labels, copy=False)
 
 
-class Aggregator(FrameAggregator):
+class Aggregator(PredictingAggregator):
     """Aggregate a crowd-kit frame with any of our noise models.
 
     Parameters
@@ -71,8 +73,8 @@ class Aggregator(FrameAggregator):
         votes = _read(data, declared_classes(self.noise)).with_gold(true_labels)
         noise = fit_noise(AnnotatorNoiseEstimator() if self.noise is None else self.noise, votes)
         evidence, workers = noise.transform(votes), votes.annotators
-        self.noise_, self.probas_ = noise, _frame(evidence)
-        self.labels_ = most_probable(self.probas_)
+        self.noise_ = noise
+        self._set_probas(_frame(evidence))
         self.priors_ = pd.Series(noise.prior_, self.probas_.columns, name="prior")
         skills = traits_of(noise).skills.reindex(workers)
         self.skills_ = skills.fillna(noise.prior_ @ noise.T_.diagonal()).rename("skill")

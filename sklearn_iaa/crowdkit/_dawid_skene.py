@@ -7,44 +7,35 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from .._annotations import align_to_items
 from .._arrays import Floats, Ints, normalize
 from .._messages import preview
-from .._theory import dawid_skene
-from .._theory.dawid_skene import FLOOR, Rows
+from .._theory.classic import dawid_skene
+from .._theory.classic.dawid_skene import FLOOR, Pairs
 from .._validation import check_choice, check_count
 from .._votes.coded import NO_GOLD
-from ._frames import Coded, FrameAggregator, encode, most_probable
+from ._accuracy import labels_of_tasks
+from ._base import PredictingAggregator
+from ._frames import FrameVotes, cross_count
 
 
-def _rows(votes: Coded) -> tuple[Ints, Rows]:
-    """Return each vote's row among the pairs of worker and label that occur."""
-    row, keys = pd.factorize(votes.worker * len(votes.labels) + votes.label)
-    return row, Rows(*np.divmod(keys, max(len(votes.labels), 1)))
-
-
-def _index(votes: Coded, rows: Rows) -> pd.MultiIndex:
-    levels, codes = [votes.workers, votes.labels], [rows.annotator, rows.label]
+def _index_of(pairs: Pairs, votes: FrameVotes) -> pd.MultiIndex:
+    levels, codes = [votes.worker.values, votes.label.values], [pairs.annotator, pairs.label]
     return pd.MultiIndex(levels, codes, names=["worker", "label"])
 
 
-def _with_gold(votes: Coded, true_labels: Any) -> tuple[Coded, Ints]:
+def _with_gold(votes: FrameVotes, true_labels: Any) -> tuple[FrameVotes, Ints]:
     """Code the true labels by task; one that nobody voted for becomes a class."""
     if true_labels is None:
-        return votes, np.full(len(votes.tasks), NO_GOLD)
-    known = pd.Series(true_labels).dropna()
-    known = known[known.index.isin(votes.tasks)]
-    labels = (
-        votes.labels.union(encode(known, "label")[1], sort=False) if len(known) else votes.labels
-    )
-    gold = np.full(len(votes.tasks), NO_GOLD)
-    gold[votes.tasks.get_indexer(known.index)] = labels.get_indexer(known)
-    return votes._replace(labels=labels), gold
+        return votes, np.full(len(votes.task), NO_GOLD)
+    known = labels_of_tasks(votes, true_labels)
+    votes = votes.with_labels(known)
+    gold = votes.label.codes_of(align_to_items(known, votes.task.values, "true_labels"))
+    return votes, np.where(gold < 0, NO_GOLD, gold)
 
 
-class DawidSkene(FrameAggregator):
+class DawidSkene(PredictingAggregator):
     """Fit a confusion matrix for each worker by EM, with crowd-kit's results.
-
-    :class:`Aggregator` is more accurate and better calibrated.
 
     Parameters
     ----------
@@ -58,7 +49,7 @@ class DawidSkene(FrameAggregator):
     Attributes
     ----------
     labels_ : pandas.Series
-        Each task's label.
+        Each task's label. A tie goes to the label that sorts first.
     probas_ : pandas.DataFrame
         Probabilities by task and label.
     priors_ : pandas.Series
@@ -69,6 +60,15 @@ class DawidSkene(FrameAggregator):
         Each worker's expected share of right votes.
     loss_history_ : list of float
         crowd-kit's evidence bound per vote, after each round.
+
+    See Also
+    --------
+    Aggregator : Our own models, with better calibrated probabilities.
+
+    References
+    ----------
+    Dawid and Skene, "Maximum Likelihood Estimation of Observer Error-Rates Using the EM
+    Algorithm", Applied Statistics 28, 1979.
 
     Examples
     --------
@@ -83,7 +83,7 @@ class DawidSkene(FrameAggregator):
     priors_: Any = None
     errors_: Any = None
     skills_: Any = None
-    _maximize = staticmethod(Rows.full)
+    _maximize = staticmethod(Pairs.free_errors)
 
     def __init__(
         self, n_iter: int = 100, tol: float = 1e-5, initial_error_strategy: str | None = None
@@ -117,42 +117,59 @@ class DawidSkene(FrameAggregator):
         check_choice(
             "initial_error_strategy", self.initial_error_strategy, (None, "assign", "addition")
         )
-        votes, gold = _with_gold(Coded.of(data), true_labels)
-        row, rows = _rows(votes)
-        index, empty = _index(votes, rows), np.zeros((0, 0))
-        proba, prior, errors, skills = empty, np.zeros(0), empty, np.zeros(0)
-        history: list[float] = []
-        counts = empty
-        if len(row):
-            maximize = first = partial(self._maximize, rows)
-            if initial_error is not None and self.initial_error_strategy is not None:
-                first = partial(self._first_errors, initial_error, index, votes.labels)
-            cast = votes.by_task(row, len(index))
-            proba, prior, counts, errors, history = dawid_skene.fit(
-                cast, votes.shares(), gold, maximize, first, self.n_iter, self.tol
-            )
-            skills = rows.skills(counts)
-        self.probas_ = pd.DataFrame(proba, votes.tasks, votes.labels, copy=False)
-        self.labels_ = most_probable(self.probas_)
-        self.priors_ = pd.Series(prior, votes.labels, name="prior")
-        self.errors_ = pd.DataFrame(errors, index, votes.labels.rename(None))
-        self.skills_ = pd.Series(skills, votes.workers, name="skill")
-        self.loss_history_ = history
+        votes, gold = _with_gold(FrameVotes.of(data), true_labels)
+        if not len(votes.task):
+            return self._fit_nothing()
+        pair, pairs = votes.pairs()
+        index, labels = _index_of(pairs, votes), votes.label
+        maximize = first = partial(self._maximize, pairs)
+        if initial_error is not None and self.initial_error_strategy is not None:
+            first = partial(self._first_errors, initial_error, index, labels.values)
+        proba, prior, counts, errors, self.loss_history_ = dawid_skene.fit(
+            cross_count(votes.task, pair),
+            votes.shares(),
+            gold,
+            maximize,
+            first,
+            self.n_iter,
+            self.tol,
+        )
+        self._set_probas(votes.table(proba))
+        self.priors_ = labels.series(prior, "prior")
+        table = pd.DataFrame(errors, index, labels.values.rename(None), copy=False)
+        self.errors_ = table.iloc[pair.as_seen, labels.as_seen]
+        self.skills_ = votes.worker.series(pairs.skills(counts), "skill")
+        # All workers' errors as one matrix, by label and truth; the ones keep each cell above 0.
         pooled = np.ones((len(prior), len(prior)))
-        np.add.at(pooled, rows.label, counts)
-        self._pooled = normalize(pooled.T).T
+        np.add.at(pooled, pairs.label, counts)
+        self._pooled = normalize(pooled.T).T[np.ix_(labels.as_seen, labels.as_seen)]
+        return self
+
+    def _fit_nothing(self) -> Self:
+        """Give the attributes the types that crowd-kit gives them for an empty frame."""
+        self.probas_, self.errors_ = pd.DataFrame(), pd.DataFrame()
+        self.labels_, self.priors_, self.skills_ = (
+            pd.Series(dtype=float, name=name) for name in ("agg_label", "prior", "skill")
+        )
+        self.loss_history_, self._pooled = [], np.zeros((0, 0))
         return self
 
     def _first_errors(
         self, given: pd.DataFrame, index: pd.MultiIndex, labels: pd.Index, counts: Floats
     ) -> Floats:
-        table = given.rename_axis(index.names).reindex(columns=labels, fill_value=0)
+        table = given.rename_axis(index.names).reindex(columns=labels).fillna(0)
         if self.initial_error_strategy == "addition":
             table = table.add(pd.DataFrame(counts, index, labels), fill_value=0)
         elif (absent := ~index.isin(table.index)).any():
             raise ValueError(
                 f"initial_error lacks the workers and labels {preview(index[absent])}. Add "
                 "them, or use initial_error_strategy='addition'."
+            )
+        elif not (table.loc[index] > 0).any(axis=None):
+            raise ValueError(
+                f"initial_error has nothing above 0 for these workers in the columns "
+                f"{preview(labels)}. Give counts or probabilities, laid out as errors_, or use "
+                "initial_error_strategy='addition'."
             )
         table = table.clip(lower=FLOOR)
         return (table / table.groupby("worker").transform("sum")).loc[index].to_numpy(float)
@@ -163,22 +180,25 @@ class DawidSkene(FrameAggregator):
         A new worker, or a label that a worker never gave, has the errors of all workers.
         """
         check_is_fitted(self)
-        votes, labels = Coded.of(data), self.probas_.columns
-        place = labels.get_indexer(votes.labels)
-        if (place < 0).any():
+        votes, labels = FrameVotes.of(data), self.probas_.columns
+        if not len(votes.task):
+            return pd.DataFrame(index=votes.task.values, columns=labels, dtype=float)
+        column = labels.get_indexer(votes.label.values)
+        if (column < 0).any():
             raise ValueError(
-                f"The labels {preview(votes.labels[place < 0])} did not occur in fit. Fit "
+                f"The labels {preview(votes.label.values[column < 0])} did not occur in fit. Fit "
                 "again, on all the votes."
             )
-        row, rows = _rows(votes)
-        known = self.errors_.index.get_indexer(_index(votes, rows))
-        errors = np.where(
-            known[:, None] < 0, self._pooled[place[rows.label]], self.errors_.to_numpy()[known]
-        )
+        pair, pairs = votes.pairs()
+        errors = self._pooled[column[pairs.label]]
+        row = self.errors_.index.get_indexer(_index_of(pairs, votes))
+        errors[row >= 0] = self.errors_.to_numpy()[row[row >= 0]]
         log_prior = np.log(np.maximum(self.priors_.to_numpy(), FLOOR))
-        cast, gold = votes.by_task(row, len(known)), np.full(len(votes.tasks), NO_GOLD)
-        proba = dawid_skene.expect(cast, np.log(errors), log_prior, gold)[0]
-        return pd.DataFrame(proba, votes.tasks, labels)
+        no_gold = np.full(len(votes.task), NO_GOLD)
+        proba, _ = dawid_skene.expect(
+            cross_count(votes.task, pair), np.log(errors), log_prior, no_gold
+        )
+        return pd.DataFrame(proba, votes.task.values, labels).iloc[votes.task.as_seen]
 
 
 class OneCoinDawidSkene(DawidSkene):
@@ -196,4 +216,4 @@ class OneCoinDawidSkene(DawidSkene):
     {'a': 1.0, 'b': 1.0, 'c': 0.5}
     """
 
-    _maximize = staticmethod(Rows.one_coin)
+    _maximize = staticmethod(Pairs.one_coin_errors)

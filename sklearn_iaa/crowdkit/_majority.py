@@ -9,10 +9,23 @@ from sklearn.utils.validation import check_is_fitted
 from .._arrays import Floats
 from .._messages import preview
 from .._validation import check_choice
-from ._frames import Coded, FrameAggregator, most_probable
+from ._accuracy import worker_skills
+from ._base import PredictingAggregator
+from ._frames import FrameVotes
 
 
-class MajorityVote(FrameAggregator):
+def weighted_shares(votes: FrameVotes, skills: Floats) -> Floats:
+    """Return (n_tasks, n_labels): the shares of the votes, each weighted by its worker's skill."""
+    weight = skills[votes.worker.codes]
+    if (unweighted := np.bincount(votes.task.codes, weight) == 0).any():
+        raise ValueError(
+            f"No worker on the tasks {preview(votes.task.values[unweighted])} has a skill above "
+            "0. Leave those tasks out, or give MajorityVote a skill above 0 for their workers."
+        )
+    return votes.shares(weight)
+
+
+class MajorityVote(PredictingAggregator):
     """Give each task its most voted label, with votes weighted by skill if you wish.
 
     Parameters
@@ -25,11 +38,15 @@ class MajorityVote(FrameAggregator):
     Attributes
     ----------
     labels_ : pandas.Series
-        Each task's label.
+        Each task's label. A tie goes to the label that sorts first.
     probas_ : pandas.DataFrame
         The vote shares, by task and label.
     skills_ : pandas.Series
-        How often each worker's last vote on a task agrees with ``labels_``.
+        How often each worker agrees with ``labels_``. An exact repeat of a vote counts once.
+
+    See Also
+    --------
+    Wawa, GoldMajorityVote : Estimate the weights.
 
     Examples
     --------
@@ -61,46 +78,34 @@ class MajorityVote(FrameAggregator):
         self
         """
         skills = None if skills is None else pd.Series(skills, dtype=float, copy=True)
-        votes = Coded.of(data, sort=skills is not None)
-        weight = self._weights(votes, skills)
-        shares = votes.shares(weight)
+        votes = FrameVotes.of(data)
+        self._set_probas(votes.table(self._shares(votes, skills), sort=skills is not None))
         self._given_skills = skills
-        self.probas_ = pd.DataFrame(shares, votes.tasks, votes.labels)
-        self.labels_ = most_probable(self.probas_)
-        agrees = votes.labels.get_indexer(self.labels_)[votes.task] == votes.label
-        last = ~pd.Index(votes.task * len(votes.workers) + votes.worker).duplicated(keep="last")
-        accuracy = np.bincount(votes.worker, agrees & last) / np.bincount(votes.worker, last)
-        self.skills_ = pd.Series(accuracy, votes.workers, name="skill").sort_index()
+        self.skills_ = worker_skills(votes, self.labels_)
+        if skills is not None and self.on_missing_skill == "ignore":
+            self.skills_ = self.skills_[self.skills_.index.isin(skills.dropna().index)]
         return self
 
     def predict_proba(self, data: pd.DataFrame) -> pd.DataFrame:
         """Return the vote shares of new tasks."""
         check_is_fitted(self)
-        votes = Coded.of(data)
-        shares = votes.shares(self._weights(votes, self._given_skills))
-        labels = self.probas_.columns.union(votes.labels, sort=False)
-        return pd.DataFrame(shares, votes.tasks, votes.labels).reindex(
-            columns=labels, fill_value=0.0
-        )
+        votes = FrameVotes.of(data)
+        shares = votes.table(self._shares(votes, self._given_skills))
+        labels = self.probas_.columns.union(shares.columns, sort=False)
+        return shares.reindex(columns=labels, fill_value=0.0)
 
-    def _weights(self, votes: Coded, skills: pd.Series | None) -> Floats | None:
+    def _shares(self, votes: FrameVotes, skills: pd.Series | None) -> Floats:
         if skills is None:
-            return None
+            return votes.shares()
         check_choice("on_missing_skill", self.on_missing_skill, ("error", "ignore", "value"))
         if (self.on_missing_skill == "value") != (self.default_skill is not None):
             raise ValueError(
                 "Give default_skill together with on_missing_skill='value', or neither."
             )
-        known = skills.reindex(votes.workers)
+        known = skills.reindex(votes.worker.values)
         if self.on_missing_skill == "error" and known.hasnans:
             raise ValueError(
-                f"skills lacks the workers {preview(votes.workers[known.isna()])}. Add them, or "
+                f"skills lacks the workers {preview(known.index[known.isna()])}. Add them, or "
                 "set on_missing_skill to 'ignore' or 'value'."
             )
-        weight = known.fillna(self.default_skill or 0.0).to_numpy()[votes.worker]
-        if (unweighted := np.bincount(votes.task, weight) == 0).any():
-            raise ValueError(
-                f"No worker on the tasks {preview(votes.tasks[unweighted])} has a skill above 0. "
-                "Give them one, or use on_missing_skill='value'."
-            )
-        return weight
+        return weighted_shares(votes, known.fillna(self.default_skill or 0.0).to_numpy())

@@ -1,0 +1,1 @@
+"""Published models of annotators, fitted as crowd-kit fits them."""
