@@ -1,13 +1,13 @@
-"""Whether our priorities beat random ones, and whether the count of wrong labels is right."""
+"""Where further votes and checks should go, which judges to keep, and how many labels are wrong."""
 
 import warnings
 
 import numpy as np
 import pandas as pd
-from real_data import DATA, gold_sets, load_gold, load_votes, scores, show
+from real_data import DATA, ORDERED, family_of, gold_sets, load_gold, load_votes, scores, show
 from tqdm import tqdm
 
-from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, PosteriorLabeler
+from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, PosteriorLabeler, audit
 from sklearn_iaa.inspection import expected_accuracy, relabel_priorities
 
 
@@ -48,22 +48,57 @@ def priorities() -> None:
 
 
 def wrong_labels() -> None:
+    """Without gold, set the expected number of wrong labels beside the true one, and find them."""
     results = {}
     for name in tqdm(gold_sets(), unit="set"):
         votes, gold = Annotations.from_long(load_votes(name)), load_gold(name)
-        proba = pd.DataFrame(
-            PosteriorLabeler(AnnotatorNoiseEstimator()).fit_transform(votes),
-            votes.items,
-            votes.classes,
-        )
-        expected = (1 - proba.loc[gold.index].max(axis=1)).sum()
-        true = len(gold) * (1 - scores(proba, gold)["accuracy"])
-        results[name] = (len(gold), round(expected), round(true), true / expected)
-    columns = ["items with gold", "expected wrong", "truly wrong", "true / expected"]
-    show("Wrong labels", pd.DataFrame(results.values(), list(results), columns), 2)
+        noise, row = AnnotatorNoiseEstimator().fit(votes), {}
+        for column, expert in ("for a vote", False), ("for an expert", True):
+            ranked = relabel_priorities(noise, votes, expert=expert)
+            ranked = ranked[ranked.index.isin(gold.index)]
+            wrong = ranked["label"] != gold[ranked.index]
+            row[column] = wrong.iloc[: len(wrong) // 20].mean()
+        ratio = wrong.sum() / (1 - ranked["confidence"]).sum()
+        results[name] = {"all items": wrong.mean(), **row, "true / expected": ratio}
+    table = pd.DataFrame(results).T
+    title = "Share of wrong labels: among all items, and among the first 5% by priority"
+    show(title, table, 2)
+    show("The same, as a mean by family", table.groupby(family_of).mean(), 2)
+
+
+def judges(n: int = 3, n_gold: int = 100, seeds: int = 10) -> None:
+    """Keep a few of each panel's judges, refit on them alone, and score on the other items."""
+    results = []
+    for name in tqdm([name for name in gold_sets() if family_of(name) == "panels"], unit="set"):
+        long, gold = load_votes(name), load_gold(name)
+        for seed in range(seeds):
+            rng = np.random.default_rng(seed)
+            given = gold.sample(n_gold, random_state=rng)
+            read = {"gold": given, "items": gold.index, "order": name in ORDERED}
+            votes = Annotations.from_long(long, **read)
+            chosen = audit.select_annotators(votes, n=n)
+            right = long["label"] == long["task"].map(given)
+            kept = {
+                "at random": rng.choice(votes.annotators, n, replace=False),
+                "most accurate on the gold": right.groupby(long["worker"]).sum().nlargest(n).index,
+                "select_annotators": chosen.index,
+                "all judges": votes.annotators,
+            }
+            row = {"set": name}
+            for way, names in kept.items():
+                theirs = Annotations.from_long(long[long["worker"].isin(names)], **read)
+                proba = PosteriorLabeler(AnnotatorNoiseEstimator()).fit_transform(theirs)
+                proba = pd.DataFrame(proba, theirs.items, theirs.classes)
+                row[way] = scores(proba, gold.drop(given.index))["accuracy"]
+            _, row["as it reported"], low, high = chosen.iloc[-1]
+            results.append(row | {"interval held": low <= row["select_annotators"] <= high})
+    table = pd.DataFrame(results).groupby("set").mean()
+    table.loc["mean"] = table.mean()
+    show(f"Accuracy with {n} judges and {n_gold} gold labels, mean of {seeds} draws", table)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     priorities()
     wrong_labels()
+    judges()

@@ -60,10 +60,8 @@ class Groups(NamedTuple):
     def total(self, values: Floats) -> Floats:
         """Sum (n_items, n_quantities) into (n_groups, n_quantities)."""
         n = len(self.of_item)
-        return (
-            sparse.csr_array((np.ones(n), (self.of_item, np.arange(n))), (self.n_groups, n))
-            @ values
-        )
+        entries = (np.ones(n), self.of_item, np.arange(n + 1))
+        return sparse.csc_array(entries, (self.n_groups, n)) @ values
 
     def mean(self, values: Floats) -> Floats:
         """Average within each group; 0 for an empty one."""

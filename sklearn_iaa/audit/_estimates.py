@@ -11,11 +11,12 @@ from .._arrays import Ints
 from .._messages import count, preview, warn
 from .._noise.annotator import AnnotatorNoiseEstimator
 from .._noise.base import unfrozen
+from .._noise.evidence import Evidence
 from .._noise.held_out import out_of_fold_posterior
 from .._noise.parameter import declared_classes
 from .._validation import check_number
 from ..exceptions import InputWarning
-from ..metrics._per_item import NO_PREDICTION, predicted_codes
+from ..metrics._per_item import NO_PREDICTION, UNKNOWN_CLASS, predicted_codes
 from ..metrics._scales import scores_of
 from ._audit import Audit
 from ._sample import random_sample
@@ -25,6 +26,10 @@ _TELLING_MISSES = 2
 
 
 def _read(votes: Any, noise: Any) -> Annotations:
+    if isinstance(votes, Evidence):
+        raise TypeError(
+            "Got Evidence, expected the votes with their gold. Name the model in noise=."
+        )
     return as_annotations(votes, declared_classes(noise), flat_ok=True)
 
 
@@ -182,6 +187,8 @@ def accuracy(
     >>> bool(low < 0.8 < high)
     True
     """
+    if isinstance(predictions, Annotations) and not isinstance(votes, Annotations):
+        raise TypeError("The predictions come first: call accuracy(predictions, votes).")
     read = _read(votes, noise)
     predicted = None if predictions is None else _read_predictions(predictions, read)
     audit = _audit(read, noise, sample, confidence)
@@ -202,6 +209,13 @@ def _read_predictions(predictions: Any, votes: Annotations) -> Ints:
         warn(
             f"There is no prediction for {count(int(missing.sum()), 'item')}, such as "
             f"{preview(votes.items[missing])}. The accuracy is that on the other items.",
+            InputWarning,
+        )
+    if (unknown := predicted == UNKNOWN_CLASS).any():
+        warn(
+            f"The predictions for {count(int(unknown.sum()), 'item')}, such as "
+            f"{preview(votes.items[unknown])}, are none of the classes {preview(votes.classes)}. "
+            "They count as wrong.",
             InputWarning,
         )
     return predicted

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from .._annotations import Annotations, coded_votes, majority_codes
-from .._annotations.labels import as_list
 from .._arrays import Bools
 from .._messages import count, preview, warn
 from .._theory.intervals import chance_of_imbalance
@@ -17,6 +16,7 @@ from ..metrics._per_item import values_by_item
 
 # How often a sample that is random may be called picked.
 _FALSE_ALARMS = 0.001
+_SAMPLE_FORMS = "List the ids of the items drawn at random, or give True or False for each item."
 
 
 def gold_sample(votes: Annotations, sample: Any) -> Bools:
@@ -36,18 +36,24 @@ def gold_sample(votes: Annotations, sample: Any) -> Bools:
 
 
 def _marked(votes: Annotations, sample: Any) -> Bools:
-    listed, items = as_list(sample.values() if isinstance(sample, Mapping) else sample), votes.items
-    if listed and all(isinstance(value, bool | np.bool_) for value in listed):
-        return pd.array(values_by_item(sample, votes, "sample"), "boolean").to_numpy(
-            bool, na_value=False
+    if not pd.api.types.is_list_like(sample):
+        raise ValueError(f"Got sample={sample!r}. {_SAMPLE_FORMS}")
+    items, listed = votes.items.to_flat_index(), list(sample)
+    values = list(sample.values()) if isinstance(sample, Mapping) else listed
+    if pd.api.types.infer_dtype(values) == "boolean":
+        marks = pd.array(values_by_item(sample, votes, "sample"), "boolean")
+        return marks.to_numpy(bool, na_value=False)
+    ids = pd.Index(listed, tupleize_cols=False)
+    if len(ids) > 2 * ids.nunique():
+        raise ValueError(
+            f"sample= keeps repeating {preview(ids.unique())}, as labels would. {_SAMPLE_FORMS}"
         )
-    ids = pd.Index(as_list(sample), tupleize_cols=False)
-    if len(unknown := ids[~ids.isin(items.to_flat_index())]):
+    if len(unknown := ids[~ids.isin(items)]):
         raise ValueError(
             f"sample= names {count(len(unknown), 'unknown item')}, such as {preview(unknown)}. "
-            f"List ids such as {preview(items)}, or give True or False for each item."
+            f"The items are {preview(items)}. {_SAMPLE_FORMS}"
         )
-    return items.to_flat_index().isin(ids)
+    return items.isin(ids)
 
 
 def random_sample(votes: Annotations, sample: Any) -> Bools:

@@ -82,14 +82,13 @@ def select_annotators(
     read = as_annotations(votes)
     coded_votes(read).require_annotator()
     check_number("confidence", confidence, 0, 1)
-    costs = _read_cost(cost, read.annotators)
     if budget is not None:
         check_number("budget", budget, 0, closed="low")
-    most = _STEPS_BY_DEFAULT if budget is None else len(costs)
     if n is not None:
-        most = check_count("n", n, 1)
-    limits = Limits(costs, most, np.inf if budget is None else budget)
-    table = selection_table(read, random_sample(read, sample), limits, confidence)
+        check_count("n", n, 1)
+    table = selection_table(
+        read, random_sample(read, sample), n=n, cost=cost, budget=budget, confidence=confidence
+    )
     if table.empty:
         cause = "voted on an item with gold" if budget is None else f"on the gold fits {budget=}"
         raise ValueError(f"No annotator {cause}, so none can be chosen.")
@@ -102,10 +101,20 @@ def select_annotators(
 
 
 def selection_table(
-    votes: Annotations, sampled: Bools, limits: Limits, confidence: float = 0.95
+    votes: Annotations,
+    sampled: Bools,
+    *,
+    n: int | None = None,
+    cost: Any = None,
+    budget: float | None = None,
+    confidence: float = 0.95,
 ) -> pd.DataFrame:
     """Choose on all the gold and score on the ``sampled``, without checks or warnings."""
-    coded = coded_votes(votes)
+    coded, costs = coded_votes(votes), _read_cost(cost, votes.annotators)
+    if budget is None:
+        limits = Limits(costs, n or _STEPS_BY_DEFAULT, np.inf)
+    else:
+        limits = Limits(costs, n or len(costs), budget)
     if not coded.has_gold.any():
         labels = out_of_fold_posterior(AnnotatorNoiseEstimator(), votes).argmax(axis=1)
         coded = replace(coded, gold=labels)

@@ -155,7 +155,7 @@ def cohen_kappa(
     """
     check_choice("weights", weights, (None, *_WEIGHTS))
     table = votes if other is None else _side_by_side(votes, other)
-    read = read_paired(table, order, negative_ok=other is not None)
+    read = read_paired(table, order, fractions_ok=bool(weights), negative_ok=other is not None)
     coded = coded_votes(read)
     n_voters = len(np.unique(coded.require_annotator()))
     if n_voters > 2:
@@ -224,7 +224,7 @@ def gwet_ac(votes: Any, *, weights: str | None = None, order: Any = None) -> flo
     (0.89, -0.05)
     """
     check_choice("weights", weights, (None, *_WEIGHTS))
-    read = read_paired(votes, order)
+    read = read_paired(votes, order, fractions_ok=bool(weights))
     coded = coded_votes(read)
     gaps = _WEIGHTS[weights](scores_of(read)) if weights else distance.nominal(coded.n_classes)
     return _defined(PooledAgreement(coded).gwet_ac(gaps).value)
@@ -269,7 +269,7 @@ def krippendorff_alpha(votes: Any, *, level: str = "nominal", order: Any = None)
     0.8
     """
     check_choice("level", level, ("nominal", "ordinal", "interval", "ratio"))
-    read = read_paired(votes, order)
+    read = read_paired(votes, order, fractions_ok=True)
     pooled = PooledAgreement(coded_votes(read))
     if level == "nominal":
         gaps = distance.nominal(len(read.classes))

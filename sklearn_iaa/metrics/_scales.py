@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from .._annotations import (
     Annotations,
@@ -23,8 +24,10 @@ from .._messages import preview
 from .._noise.diagnosis import require_overlap
 
 
-def read_paired(votes: Any, order: Any = None, *, negative_ok: bool = False) -> Annotations:
-    """Read votes that may be fractional scores, and refuse those in which no item has two."""
+def read_paired(
+    votes: Any, order: Any = None, *, fractions_ok: bool = False, negative_ok: bool = False
+) -> Annotations:
+    """Read votes, in another ``order`` if one is given, and refuse them if no item has two."""
     if isinstance(votes, Annotations):
         read = votes
         if pd.api.types.is_list_like(order):
@@ -32,27 +35,33 @@ def read_paired(votes: Any, order: Any = None, *, negative_ok: bool = False) -> 
         if order is not None:
             read = with_contents(read, order=check_order(order, read.classes))
     else:
-        if order is None and _holds_fractions(votes):
-            order = True
+        if order is None and fractions_ok:
+            order = _fractional_scale(votes)
         negative_ok = negative_ok or order is True
         read = annotations_from(read_wide(votes, None, None, order, negative_ok=negative_ok))
     require_overlap(int((coded_votes(read).n_votes > 1).sum()), len(read.annotators))
     return read
 
 
-def _holds_fractions(table: Any) -> bool:
+def _fractional_scale(table: Any) -> Any:
+    """Return the ``order=`` under which a table's fractions are read; None if it has none."""
     cells = as_cells(table)
-    if cells.dtype.kind != "f":
-        cells = np.array([cell for cell in cells.flat if isinstance(cell, float | np.floating)])
-    scores = np.unique(cells[np.isfinite(cells)])
-    if not (scores % 1).any():
-        return False
+    present = ~pd.isna(cells)
+    if cells.ndim != 2 or infer_dtype(cells[present]) not in ("floating", "mixed-integer-float"):
+        return None
+    numbers = np.where(present, cells, 0).astype(float)
+    has_fractions = (numbers != numbers.round()).any(axis=0)
+    if not has_fractions.any():
+        return None
+    scores = np.unique(numbers[present])
     if len(scores) > MAX_CLASSES:
         raise ValueError(
             f"Got {len(scores):,} different scores, and the limit is {MAX_CLASSES:,}. Round them, "
             "as with table.round(2)."
         )
-    return True
+    # Fine scores all differ, as ids do. Listing them skips the check for a column of ids, which
+    # is safe only if no column is of whole numbers.
+    return scores if (has_fractions | ~present.any(axis=0)).all() else True
 
 
 def _on_a_scale(votes: Annotations) -> Annotations:

@@ -28,7 +28,8 @@ def agreement_table(votes: Any, *, by: str | None = None, confidence: float = 0.
     Parameters
     ----------
     votes : Annotations or array-like of shape (n_items, n_annotators)
-        The votes. An ordered scale adds the coefficients that count near misses.
+        The votes. An ordered scale adds the coefficients that count near misses; a table
+        of fractional scores is taken as one.
     by : {"class", "pair"}, default=None
         A row for each class, or for each pair of annotators who share an item.
     confidence : float, default=0.95
@@ -74,7 +75,7 @@ def agreement_table(votes: Any, *, by: str | None = None, confidence: float = 0.
     check_choice("by", by, (None, "class", "pair"))
     check_number("confidence", confidence, 0, 1)
     build = {None: _overall, "class": _by_class, "pair": _by_pair}[by]
-    return build(read_paired(votes), confidence)
+    return build(read_paired(votes, fractions_ok=True), confidence)
 
 
 def _columns(found: Coefficient, level: str, confidence: float) -> dict[str, Any]:

@@ -62,7 +62,8 @@ def test_predictions_and_groups_are_matched_by_item(panel, checked):
 def test_a_prediction_outside_the_classes_is_wrong(panel):
     truth, votes = panel
     predicted = truth.where(truth != "mid", "unsure")
-    found = audit.accuracy(predicted, votes.with_gold(truth), **QUICK)
+    with pytest.warns(InputWarning, match="count as wrong"):
+        found = audit.accuracy(predicted, votes.with_gold(truth), **QUICK)
     assert_allclose(found, np.mean(truth != "mid"))
 
 
@@ -122,6 +123,11 @@ def test_without_gold_there_is_only_a_guess(panel):
 def test_bad_input(panel, checked):
     with pytest.raises(ValueError, match="unknown item"):
         audit.class_shares(checked, sample=[3, 4])
+    for sample in 100, checked.gold.dropna(), checked.gold.notna().astype(int):
+        with pytest.raises(ValueError, match="List the ids"):
+            audit.class_shares(checked, sample=sample)
+    with pytest.raises(TypeError, match="predictions come first"):
+        audit.accuracy(checked, panel[0])
     with pytest.raises(ValueError, match="order="):
         audit.mean_score(panel[1].to_wide())
     with pytest.raises(ValueError, match="same labels"):

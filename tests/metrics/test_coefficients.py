@@ -88,6 +88,17 @@ def test_text_takes_its_order_from_the_argument_or_the_votes(level, rng):
         assert metrics.krippendorff_alpha(votes, level=level, order=order) == expected
 
 
+def test_fine_scores_are_not_taken_for_ids_nor_ids_for_scores(rng):
+    table = rng.normal(size=(40, 1)) + rng.normal(size=(40, 3)) / 2
+    expected = krippendorff.alpha(table.T, level_of_measurement="interval")
+    assert metrics.krippendorff_alpha(table, level="interval") == pytest.approx(expected)
+    with_ids = np.column_stack([np.arange(40) + 100, (2 * table).round() / 2])
+    with pytest.raises(ValueError, match="looks like ids"):
+        metrics.krippendorff_alpha(with_ids, level="interval")
+    with pytest.raises(ValueError, match="continuous"):
+        metrics.fleiss_kappa(np.abs(table))
+
+
 def test_scales_that_cannot_be_measured(rng):
     with pytest.raises(ValueError, match="from zero up"):
         metrics.krippendorff_alpha([[-0.5, 1], [1, 2]], level="ratio")

@@ -119,8 +119,9 @@ class PooledAgreement:
 
     def raw(self) -> Coefficient:
         """Return the share of an item's pairs of votes that agree, as a mean over items."""
-        always = np.ones(self._votes.n_items)
-        return self._against(nominal(self._votes.n_classes), self._alike, always, self._alike)
+        # Even where one class occurs, a vote could have differed.
+        distance, always = nominal(max(self._votes.n_classes, 2)), np.ones(self._votes.n_items)
+        return self._against(distance, self._alike, always, self._alike)
 
     def fleiss_kappa(self) -> Coefficient:
         """Return Fleiss' kappa."""
