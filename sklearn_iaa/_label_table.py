@@ -3,13 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from ._annotations import Annotations, coded_votes
+from ._annotations import Annotations, class_scores, coded_votes
 from ._noise.evidence import Evidence
 from ._theory.posterior import row_max
 
 
 def label_table(votes: Annotations, evidence: Evidence) -> pd.DataFrame:
-    """Return a row per item: its label, how sure that is, and every class's probability."""
+    """Return a row per item: its label, how sure that is, and every class's probability.
+
+    An ordered scale also gets ``score``, the expected value or rank.
+    """
     proba, classes = evidence.posterior(), evidence.classes
     confidence = row_max(proba)
     head = {
@@ -19,5 +22,7 @@ def label_table(votes: Annotations, evidence: Evidence) -> pd.DataFrame:
         "n_votes": coded_votes(votes).n_votes.astype(np.int64),
         "tie": (proba == confidence[:, None]).sum(axis=1) > 1,
     }
+    if (scores := class_scores(votes)) is not None:
+        head["score"] = proba @ scores[pd.Index(votes.classes).get_indexer(classes)]
     tail = pd.DataFrame(proba, columns=[f"proba_{label}" for label in classes], copy=False)
     return pd.concat([pd.DataFrame(head), tail], axis=1)

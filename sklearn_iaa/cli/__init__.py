@@ -1,4 +1,8 @@
-"""The ``sklearn-iaa`` command. It needs the ``cli`` extra."""
+"""The ``sklearn-iaa`` command. It needs the ``cli`` extra.
+
+Each command has a file. They import the numerical libraries only when they run, so that the
+help is quick.
+"""
 
 import signal
 import sys
@@ -10,11 +14,13 @@ __all__ = ["main"]
 
 def main() -> None:
     """Run the command line."""
+    # Leaving by SystemExit removes a half-written output, and prints no traceback.
+    for number in signal.SIGINT, signal.SIGTERM:
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:
         with _needs_extra("cli", "The sklearn-iaa command"):
             from ._commands import app
     except ImportError as error:
         sys.exit(f"Error: {error}")
-    # Leaving by an exception removes a half-written output.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     app(prog_name="sklearn-iaa")

@@ -1,40 +1,80 @@
 """What the commands say on standard error."""
 
+import ast
+import csv
+import io
 import re
+import shlex
+import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import fields
-from typing import Any
+from typing import Any, NoReturn
 
 import typer
-from rich.console import Console
 
-from .._annotations import Annotations
-from .._messages import count, preview, printable
-from ._source import Source
+from ..io._options import IN_READ_QUESTIONS, Options
 
-_OPTION = re.compile(rf"(?<=\s)({'|'.join(f.name for f in fields(Source))})=(?=([\w'\"\[])?)")
+_NAMES = "|".join(["model", *(option.name for option in fields(Options))])
+_VALUE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|True\b|False\b|-?[0-9]+(?:\.[0-9]+)?"""
+# An option as Python spells it, with its value if it has one.
+_OPTION = re.compile(rf"(?<=\s)({_NAMES})=({_VALUE}|\[(?:(?:{_VALUE})(?:, )?)*\])?")
 # Advice that only a program can follow.
-_IN_PYTHON = {" or, if you know the noise or kappa, use KnownNoise": "", " (n_features=1)": ""}
+_IN_PYTHON = (
+    " or, if you know the noise or kappa, use KnownNoise",
+    " (n_features=1)",
+    IN_READ_QUESTIONS,
+)
+_OUT_OF_MEMORY = (
+    "Out of memory. Keep only the columns of votes, use a machine with more memory, or save the "
+    "votes as a Parquet folder and aggregate that."
+)
+
+
+def _flag(found: re.Match[str]) -> str:
+    name = found[1].replace("_", "-")
+    if found[2] is None:
+        return f"--{name}" + " " * bool(re.match(r"[\w\[]", found.string[found.end() :]))
+    value = ast.literal_eval(found[2])
+    if name == "order" and value is True:
+        value = "numbers"
+    if isinstance(value, bool):
+        return f"--{name}" if value else f"--no-{name}"
+    if isinstance(value, list):
+        line = io.StringIO()
+        csv.writer(line).writerow(value)
+        value = line.getvalue().removesuffix("\r\n")
+    return f"--{name} {shlex.quote(str(value))}"
 
 
 def in_flags(message: object) -> str:
-    """Reword a message on one line, with the command's options for Python's."""
-    text = " ".join(str(message).split())
-    for phrase, instead in _IN_PYTHON.items():
-        text = text.replace(phrase, instead)
-    return _OPTION.sub(lambda found: f"--{found[1].replace('_', '-')}" + " " * bool(found[2]), text)
+    """Reword a message on one line, with flags that can be pasted in place of Python's options."""
+    text = re.sub(r"\s*\n\s*", " ", str(message)).strip()
+    for phrase in _IN_PYTHON:
+        text = text.replace(phrase, "")
+    return _OPTION.sub(_flag, text)
 
 
 def say(line: str) -> None:
     """Print a line; users' text cannot steer the terminal."""
+    from .._messages import printable
+
     typer.echo(printable(line), err=True)
 
 
-def working(task: str) -> Any:
+def working(task: str) -> AbstractContextManager[Any]:
     """Show a spinner, where there is a terminal."""
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+
     return Console(stderr=True).status(task)
+
+
+def _fail(cause: str) -> NoReturn:
+    say(f"Error: {cause}")
+    raise typer.Exit(1) from None
 
 
 @contextmanager
@@ -45,17 +85,12 @@ def plainly() -> Iterator[list[warnings.WarningMessage]]:
             yield caught
         except BrokenPipeError:
             raise  # typer ends quietly, as `| head` expects
+        except MemoryError:
+            _fail(_OUT_OF_MEMORY)
         except OSError as error:
-            say(
-                f"Error: {error.filename}: {error.strerror}."
-                if error.filename
-                else f"Error: {in_flags(error)}"
-            )
-            raise typer.Exit(1) from None
-        except (ValueError, TypeError, ImportError, MemoryError) as error:
-            cause = in_flags(error) or "Out of memory. Aggregate the votes as a Parquet folder."
-            say(f"Error: {cause}")
-            raise typer.Exit(1) from None
+            _fail(f"{error.filename}: {error.strerror}." if error.filename else in_flags(error))
+        except (ValueError, TypeError, ImportError) as error:
+            _fail(in_flags(error))
     for message in cautions(caught):
         say(f"Warning: {message}")
 
@@ -65,41 +100,3 @@ def cautions(caught: list[warnings.WarningMessage]) -> list[str]:
     return list(
         dict.fromkeys(in_flags(w.message) for w in caught if issubclass(w.category, UserWarning))
     )
-
-
-def account(votes: Annotations) -> list[str]:
-    """Say what became of every row of the file."""
-    summary = votes.summary
-    sizes = [
-        count(summary[key], noun)
-        for key, noun in (
-            ("votes", "vote"),
-            ("items", "item"),
-            ("annotators", "annotator"),
-            ("classes", "class"),
-        )
-    ]
-    how = [f"{summary['layout']} {summary['format']}"]
-    how += [f"{key} {summary[key]!r}" for key in ("sheet", "question") if key in summary]
-    how += [f"{role} in {name!r}" for role, name in summary.get("columns", {}).items() if name]
-    how += [f"votes in {preview(votes.annotators, 12)}"] * (summary["layout"] == "wide")
-    how += ["Windows-1252"] * (summary.get("encoding") == "cp1252")
-    lines = ["Read {} on {}, by {}, in {} ({}).".format(*sizes, "; ".join(how))]
-    counted = {
-        "blanks": summary["blanks"],
-        "repeated votes": summary["repeats"],
-        "gold labels": summary["gold"],
-    }
-    for title, numbers in ("Found", counted), ("Skipped", summary["skipped"]):
-        if any(numbers.values()):
-            lines.append(
-                f"{title}: " + ", ".join(f"{kind} {n:,}" for kind, n in numbers.items() if n) + "."
-            )
-    if merged := summary["merged"]:
-        lines.append(
-            f"Merged the spellings {preview(list(merged), 8)} into "
-            f"{preview(list(merged.values()), 8)}."
-        )
-    if ignored := summary.get("ignored_columns"):
-        lines.append(f"Ignored the columns {preview(ignored, 12)}.")
-    return lines

@@ -1,90 +1,200 @@
-"""Aggregating a Parquet folder on a Dask cluster."""
+"""Aggregating a Parquet folder on a Dask cluster.
+
+The columns are found and checked on a sample, and the labels are interpreted, by the code
+that reads a file. Only the counting is Dask's.
+"""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .._extras import needs_extra
-from .._messages import preview, warn
-from ..exceptions import InputWarning
+from .._messages import preview
 from ..io import _names
-from ..io._labels import doubtful_spellings
-from ..io._read import names_column, read_gold
+from ..io._ballots import Ballots, Reading
+from ..io._cells import text_of
+from ..io._formats.document import Document
+from ..io._formats.parquet import from_arrow, open_folder
+from ..io._gold import read_gold, sort_sources
+from ..io._layouts import layout_of, read_layout
+from ..io._layouts.long import SAMPLE_ITEMS
+from ..io._layouts.roles import find_roles
+from ..io._options import Options
+from ..io._project import check_options
+from ..io._question import Question, interpreted
+from ..io._selection import choose_questions, orders_of
+from ..io._table import Column, as_ids
 from ._source import Source
 
-_ROLES = ("item", "annotator", "label")
+_SAMPLE_ROWS = 100_000
 
 
-def _typed(values: Any, dtype: Any) -> Any:
-    """Read values from the command line as the column's own type."""
-    return pd.to_numeric(pd.Index(values)) if pd.api.types.is_numeric_dtype(dtype) else values
+@dataclass(frozen=True)
+class Plan:
+    """How a folder with a row per vote is read."""
+
+    options: Options  # its gold is a column's name, None or False
+    sample: Reading
+    question: str
+
+    def __str__(self) -> str:
+        return "; ".join(f"{role} in {name!r}" for role, name in self.sample.columns.items())
 
 
-def _arguments(source: Source, table: Any) -> dict[str, Any]:
-    given = source.given()
-    if unused := given.keys() - {*_ROLES, "classes", "missing_values", "gold", "repeats"}:
-        raise ValueError(
-            f"A Parquet folder has a row per vote, so {min(unused)}= does not apply. Leave it out."
-        )
-    for role in _ROLES:
-        given[role] = _names.choose(table.columns, role, given.get(role))
-        if given[role] is None:
-            raise ValueError(
-                f"None of {preview(list(table.columns), 12)} is known to hold the {role}. "
-                f"Name it with {role}=."
-            )
-    item, label = (table.dtypes[given[role]] for role in ("item", "label"))
-    given |= {
-        name: list(_typed(given[name], label))
-        for name in ("classes", "missing_values")
-        if name in given
+def _sample(source: Source, options: Options) -> Document:
+    """Return the rows of the first items, from wherever in the folder they are."""
+    import pyarrow.compute as pc
+
+    folder = open_folder(source.files[0])
+    rows = folder.head(_SAMPLE_ROWS)
+    item = find_roles(from_arrow(rows), options).item
+    if len(rows) == _SAMPLE_ROWS and item and item[0] in rows.column_names:
+        first = rows[item[0]].unique()[:SAMPLE_ITEMS]
+        rows = folder.head(_SAMPLE_ROWS, filter=pc.field(item[0]).isin(first))
+    return Document(from_arrow(rows), name=source.files[0].name, format="parquet")
+
+
+def plan_for_dask(source: Source) -> Plan | None:
+    """Return a plan if the source is a folder that Dask can aggregate; else it is read whole."""
+    options = source.options
+    needs_memory = options.keep or options.history or options.checkboxes or options.anonymous
+    if len(source.files) > 1 or not source.files[0].is_dir() or needs_memory:
+        return None
+    check_options(options)
+    options = replace(options, gold=sort_sources(options.gold)[0])
+    document = _sample(source, options)
+    if layout_of(document, options) != "long" or options.repeats == "last":
+        return None
+    sample = read_layout("long", document, options)
+    questions = choose_questions(sample.ballots, options, has_label_columns=True)[0]
+    is_simple = "annotator" in sample.columns and isinstance(sample.columns["label"], str)
+    return Plan(options, sample, questions[0]) if is_simple and len(questions) == 1 else None
+
+
+def _ids(part: pd.DataFrame, names: list[str]) -> pd.Series:
+    if len(names) == 1:
+        return part[names[0]]
+    first, *others = (part[name].astype("string").fillna("") for name in names)
+    return first.str.cat(others, sep="/")
+
+
+def _plain(part: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    """Return a partition's votes on the question, with the labels and the gold as text."""
+    columns = plan.sample.columns
+    if "question" in columns:
+        part = part[
+            Column.of(part[columns["question"]].tolist()).test({"", plan.question}.__contains__)
+        ]
+    plain = {
+        "item": _ids(part, list(plan.sample.item_columns)),
+        "annotator": part[columns["annotator"]],
     }
-    rest = [name for name in table.columns if name not in map(given.get, _ROLES)]
-    for name in _names.find(rest, "question"):
-        asked = table[[given["item"], name]].drop_duplicates()[given["item"]]
-        if asked.value_counts().max().compute() > 1:
+    for role in "label", "gold":
+        codes, values = pd.factorize(part[columns[role]] if role in columns else np.zeros(0))
+        texts = (
+            np.array([*map(text_of, values), ""], dtype=object)[codes] if role in columns else ""
+        )
+        plain[role] = pd.Series(texts, part.index, dtype="string")
+    return pd.DataFrame(plain)
+
+
+def _relabel(part: pd.DataFrame, label_of: dict[str, Any]) -> pd.DataFrame:
+    codes, texts = pd.factorize(part["label"])
+    labels = np.array([label_of.get(text) for text in texts], dtype=object)
+    return part.assign(label=pd.Series(labels[codes], part.index, dtype=object))
+
+
+def _refuse_unseen_questions(table: Any, plan: Plan) -> None:
+    """Refuse a column of questions of which the sample happened to hold one for each item."""
+    ids = list(plan.sample.item_columns)
+    for name in _names.find(plan.sample.ignored_columns, "question"):
+        asked = table[[*ids, name]].drop_duplicates()
+        if asked.groupby(ids).size().max().compute() > 1:
             raise ValueError(
                 f"Column {name!r} holds several questions. Write a folder for each of them."
             )
-    if "gold" not in given or names_column(given["gold"]):
-        if column := _names.choose(rest, "gold", given.pop("gold", None)):
-            trusted = table[[given["item"], column]].dropna().drop_duplicates().compute()
-            given["gold"] = trusted.set_index(given["item"])[column]
-    else:
-        gold: Any = read_gold(Path(given["gold"]))
-        gold = gold[gold != ""]
-        given["gold"] = pd.Series(_typed(gold.to_numpy(), label), _typed(gold.index, item))
-    return given
+
+
+def _question(source: Source, plan: Plan, votes: Any) -> tuple[Question, Counter[str]]:
+    """Return the question with its gold and a ballot for each spelling, and their uses."""
+    uses = Counter(votes["label"].value_counts().compute().to_dict())
+    del uses[""]
+    spellings = Ballots.of(range(len(uses)), label=Column.of(list(uses)), question=plan.question)
+    sources = sort_sources(source.options.gold)[1]
+    given = read_gold(sources, [plan.question], plan.sample.item_columns, None)[0]
+    given = given[given.label.filled]
+    column = plan.sample.columns.get("gold")
+    own = Ballots.of([])
+    if column:
+        rows = votes[votes["gold"] != ""][["item", "gold"]].drop_duplicates().compute()
+        item, label = as_ids(Column.of(rows["item"].tolist())), Column.of(rows["gold"].tolist())
+        own = Ballots.of(range(len(rows)), item=item, label=label)
+        own = own[~own.item.test(given.item.uses.__contains__)]
+    gold = Ballots.concat([own, given])
+    order = orders_of(spellings, [plan.question], plan.options.order).get(plan.question)
+    question = Question(
+        plan.question,
+        pd.Index(gold.item.texts),
+        spellings,
+        gold,
+        column if not len(given) else None,
+        classes=plan.options.classes,
+        order=order,
+    )
+    return question, uses
 
 
 @contextmanager
 def aggregated(
-    source: Source, scheduler: str | None
-) -> Iterator[tuple[Any, Iterator[pd.DataFrame]]]:
-    """Yield the fitted model, and the table of labels a partition at a time."""
+    source: Source, plan: Plan, scheduler: str | None
+) -> Iterator[tuple[Any, Iterator[pd.DataFrame], list[str]]]:
+    """Yield the fitted model, the table of labels a partition at a time, and remarks."""
     with needs_extra("dask", "Aggregating a Parquet folder"):
         import dask.dataframe as dd
         from distributed import Client, LocalCluster
 
     from ..dask import aggregate
 
-    if not any(path.suffix in (".parquet", ".parq", ".pq") for path in source.file.rglob("*")):
-        raise ValueError(
-            f"The folder {source.file} holds no Parquet files. Name a file of votes instead."
-        )
-    table, noise = dd.read_parquet(str(source.file.resolve())), source.noise()
+    table, noise = dd.read_parquet(str(source.files[0].resolve())), source.noise()
+    if stored := [name for name in table._meta.index.names if name in plan.sample.fields]:
+        table = table.reset_index()[[*stored, *table.columns]]
     with ExitStack() as stack:
         local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
         stack.enter_context(Client(scheduler or stack.enter_context(LocalCluster(**local))))
-        noise, labels = aggregate(table, noise, **_arguments(source, table))
-        if source.classes is None and (doubtful := doubtful_spellings(noise.classes_)):
-            warn(
-                f"A folder's labels are used as written, so each of {preview(doubtful)} is a "
-                "class. Mend the spellings, or name marks for no vote in missing_values=.",
-                InputWarning,
+        _refuse_unseen_questions(table, plan)
+        used = [
+            *plan.sample.item_columns,
+            *(n for r, n in plan.sample.columns.items() if r != "item"),
+        ]
+        table = table[used]
+        votes = table.map_partitions(_plain, plan, meta=_plain(table._meta, plan))
+        question, uses = _question(source, plan, votes)
+        question, meanings = interpreted(question, plan.options, uses)
+        ids = pd.Index(question.gold.item.tolist())
+        if pd.api.types.is_numeric_dtype(votes.dtypes["item"]):
+            ids = pd.Index(
+                [int(text) if text.lstrip("-").isdecimal() else text for text in ids], dtype=object
             )
-        yield noise, (part.compute() for part in labels.to_delayed())
+        gold = pd.Series(
+            list(map(meanings.label_of.get, question.gold.label.tolist())), ids, dtype=object
+        )
+        noise, labels = aggregate(
+            votes.map_partitions(_relabel, meanings.label_of, meta=_relabel(votes._meta, {})),
+            noise,
+            item="item",
+            annotator="annotator",
+            classes=question.classes,
+            gold=gold,
+            repeats=plan.options.repeats,
+            **({} if question.order is None else {"order": question.order}),
+        )
+        notes = [f"Merged the spellings {preview(list(meanings.merged), 8)}."] * bool(
+            meanings.merged
+        )
+        yield noise, (part.compute() for part in labels.to_delayed()), notes

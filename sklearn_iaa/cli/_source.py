@@ -1,111 +1,129 @@
-"""The options that say which votes to read, and how. Both commands take them."""
+"""The options that say which votes to read, and how. Every command takes them."""
 
-import csv
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import Field, dataclass, fields
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .._annotations import Annotations, coded_votes
-from .._noise.annotator import AnnotatorNoiseEstimator
-from .._noise.shared import NoiseTransitionEstimator
-from .._validation import check_choice
-from ..io import read_annotations
-from ..io._files import FORMATS
-from ..io._read import LAYOUTS
+from ..io._options import Options, split_list
 
-_MODELS = {"annotator": AnnotatorNoiseEstimator, "shared": NoiseTransitionEstimator}
-_LISTS = ("annotators", "classes", "missing_values")
+if TYPE_CHECKING:
+    from ..io._project import Project
 
-
-def _option(text: str, metavar: str) -> Any:
-    return typer.Option(help=text, metavar=metavar, show_default=False)
+_REPEATABLE = ("gold", "history", "order")
+_LISTS_OF_LABELS = ("classes", "missing_values")
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file, the arguments of ``read_annotations``, and the model to fit."""
+    """Some files, how to read them, and the model to fit."""
 
-    file: Annotated[
-        Path, typer.Argument(help="A table of votes, or a tool's export.", metavar="FILE")
-    ]
-    model: Annotated[
-        str, _option("annotator (a matrix for each; the default) or shared.", "NAME")
-    ] = "annotator"
-    gold: Annotated[
-        str | None,
-        _option("Trusted labels: a column, or a file of items and labels.", "COLUMN|FILE"),
-    ] = None
-    item: Annotated[str | None, _option("The column of item ids.", "COLUMN")] = None
-    annotator: Annotated[str | None, _option("With a row per vote, who voted.", "COLUMN")] = None
-    label: Annotated[str | None, _option("With a row per vote, the vote.", "COLUMN")] = None
-    annotators: Annotated[
-        str | None, _option("With a row per item, the columns of votes.", "A,B,...")
-    ] = None
-    question: Annotated[str | None, _option("The question, if there are several.", "NAME")] = None
-    classes: Annotated[str | None, _option("All allowed labels.", "A,B,...")] = None
-    missing_values: Annotated[str | None, _option("Marks for no vote; '' for none.", "A,B,...")] = (
-        None
-    )
-    repeats: Annotated[
-        str,
-        _option(
-            "An annotator's several votes on an item: share (the default), last or count.", "RULE"
-        ),
-    ] = "share"
-    merge_spellings: Annotated[
-        bool, typer.Option(help="Merge labels that differ only in case or spacing.")
-    ] = True
-    layout: Annotated[str | None, _option(", ".join(LAYOUTS) + ".", "NAME")] = None
-    format: Annotated[str | None, _option(", ".join(FORMATS) + ".", "NAME")] = None
-    sheet: Annotated[str | None, _option("The sheet of a workbook.", "NAME")] = None
-    header_row: Annotated[
-        int | None, _option("The header's row, from 1; 0 if there is none.", "N")
-    ] = None
-    delimiter: Annotated[str | None, _option("The character between cells.", "CHAR")] = None
-    encoding: Annotated[str | None, _option("If not UTF-8, UTF-16 or Windows-1252.", "NAME")] = None
+    files: list[Path]
+    options: Options
+    model: str
 
-    def given(self) -> dict[str, Any]:
-        """Return the arguments of ``read_annotations`` that the user set."""
-        given = {
-            f.name: vars(self)[f.name] for f in fields(self)[2:] if vars(self)[f.name] != f.default
-        }
-        return given | {
-            name: next(csv.reader([given[name]], skipinitialspace=True), [])
-            for name in _LISTS
-            if name in given
-        }
+    @property
+    def inputs(self) -> list[Path]:
+        """Every path that may be read, and so must not be written."""
+        others = [*(self.options.gold or ()), *(self.options.history or ())]
+        return [*self.files, *(Path(name) for name in others if name)]
 
     def noise(self) -> Any:
         """Return the unfitted model."""
-        check_choice("model", self.model, tuple(_MODELS))
-        return _MODELS[self.model]()
+        from .._noise.annotator import AnnotatorNoiseEstimator
+        from .._noise.shared import NoiseTransitionEstimator
+        from .._validation import check_choice
 
-    def read(self) -> Annotations:
-        """Read the file."""
-        votes = read_annotations(self.file, **self.given())
-        columns = votes.summary.get("columns")
-        if columns and len(votes.annotators) > 1 and coded_votes(votes).n_votes.max() < 2:
-            raise ValueError(
-                f"No item has two votes, reading the table as {votes.summary['layout']} with "
-                f"{columns}. If that is wrong, give item=, annotator= or layout=. Otherwise, "
-                "have some items labelled by a second annotator."
-            )
-        return votes
+        models = {"annotator": AnnotatorNoiseEstimator, "shared": NoiseTransitionEstimator}
+        check_choice("model", self.model, tuple(models))
+        return models[self.model]()
+
+    def read(self) -> "Project":
+        """Read the files."""
+        from ..io._project import read_project
+
+        project = read_project(self.files, self.options)
+        account = project.accounts[0]
+        for votes in project.questions.values() if account.columns else ():
+            is_lone = len(votes.annotators) == 1  # the model has its own message for that
+            if votes.n_votes.max() < 2 and not is_lone and votes.gold.isna().all():
+                raise ValueError(
+                    f"No item has two votes, reading the table as {account.layout} with "
+                    f"{account.columns}. If that is wrong, give item=, annotator= or layout=. "
+                    "Otherwise, give earlier votes with history= or trusted labels with gold=, or "
+                    "have some items labelled by a second annotator."
+                )
+        return project
+
+
+def _parameter(name: str, kind: Any, info: Any, default: Any) -> inspect.Parameter:
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, keyword, default=default, annotation=Annotated[kind, info])
+
+
+def _as_parameter(option: Field[Any]) -> inspect.Parameter:
+    """Return a field of ``Options`` in the form from which typer makes a flag."""
+    kind = str | None if option.type is Any else option.type
+    # A switch that is off by default needs no --no-... form.
+    names = [f"--{option.name}"] * (option.default is False)
+    info = typer.Option(*names, show_default=False, **option.metadata)
+    kind = list[str] | None if option.name in _REPEATABLE else kind
+    return _parameter(option.name, kind, info, option.default)
+
+
+def _orders(given: list[str]) -> dict[str | None, str]:
+    """Return each scale under its question, or under None if it names none."""
+    orders: dict[str | None, str] = {}
+    for text in given:
+        question, sign, scale = text.partition("=")
+        # A label such as "<=5" or "1=poor" holds the sign too.
+        is_named = (
+            sign
+            and "," not in question
+            and question[-1:] not in "<>"
+            and "=" not in scale.replace("<=", "").replace(">=", "")
+        )
+        key = question if is_named else None
+        if key in orders:
+            raise typer.BadParameter("Give each question one scale.", param_hint="--order")
+        orders[key] = scale if is_named else text
+    return orders
+
+
+def _options(given: dict[str, Any], no_gold: bool) -> Options:
+    given |= {name: split_list(given[name]) for name in _LISTS_OF_LABELS if given[name] is not None}
+    given["gold"] = [*(given["gold"] or ()), *[False] * no_gold] or None
+    given["history"] = given["history"] or None
+    given["order"] = _orders(given["order"]) if given["order"] else None
+    return Options(**given)
 
 
 def with_source(command: Callable[..., None]) -> Callable[..., None]:
-    """Spell a command's first parameter out as the fields of ``Source``."""
-    file, *shared = inspect.signature(Source).parameters.values()
-    parameters = [file, *list(inspect.signature(command).parameters.values())[1:], *shared]
+    """Spell a command's first parameter, a ``Source``, out as arguments and flags."""
+    files = typer.Argument(help="Tables of votes, or a tool's exports.", metavar="FILE...")
+    model = typer.Option(
+        help="annotator (a matrix for each; the default) or shared.",
+        metavar="NAME",
+        show_default=False,
+    )
+    no_gold = typer.Option("--no-gold", help="Leave the file's own gold unused.")
+    _, *own = inspect.signature(command).parameters.values()
+    parameters = [
+        _parameter("files", list[Path], files, inspect.Parameter.empty),
+        *(parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own),
+        _parameter("model", str, model, "annotator"),
+        _parameter("no_gold", bool, no_gold, False),
+        *map(_as_parameter, fields(Options)),
+    ]
 
     @wraps(command)
-    def spelled_out(**given: Any) -> None:
-        command(Source(**{f.name: given.pop(f.name) for f in fields(Source)}), **given)
+    def spelled_out(files: list[Path], model: str, no_gold: bool, **given: Any) -> None:
+        options = _options({f.name: given.pop(f.name) for f in fields(Options)}, no_gold)
+        command(Source(files, options, model), **given)
 
     vars(spelled_out)["__signature__"] = inspect.Signature(parameters)
     spelled_out.__annotations__ = {p.name: p.annotation for p in parameters}

@@ -1,116 +1,94 @@
-"""Ballots, the one table that every reader makes, and how it becomes Annotations.
+"""Ballots, the one table that every layout is read into, and the account of a reading."""
 
-A ballot has an item, an annotator, a label, a question, a gold label, and a reason if it
-is no vote. Any may be empty. Its index is the row or record that it came from.
-"""
-
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from .._annotations import Annotations, contents_of, with_contents
-from .._messages import preview, warn
-from ..exceptions import InputWarning
-from . import _labels
-from ._cells import as_ids, as_text, each_distinct
-from ._options import Options
+from .._arrays import Ints
+from ._table import Column, Table
 
-FIELDS = ("item", "annotator", "label", "question", "gold", "reason")
+_TEXTS = ("item", "annotator", "label", "question", "reason")
 
 
-def ballots(index: Any, **columns: Any) -> pd.DataFrame:
-    """Return ballots from some of their columns, or from a value for all."""
-    cells = {
-        name: values.to_numpy() if isinstance(values, pd.Series) else values
-        for name, values in columns.items()
-    }
-    return pd.DataFrame(dict.fromkeys(FIELDS, "") | cells, index, dtype=object)
+@dataclass(frozen=True, eq=False)
+class Ballots:
+    """A row per answer. Any text may be empty."""
+
+    rows: Ints  # the row or record of the file that each came from
+    item: Column
+    annotator: Column
+    label: Column
+    question: Column  # empty where it concerns every question, as a cancelled task does
+    reason: Column  # why it is no vote
+    times: Ints  # the number of votes that it stands for
+
+    @classmethod
+    def of(cls, rows: Any, times: Any = None, **texts: Column | str) -> "Ballots":
+        """Return ballots from some of their columns, or from one text for a whole column."""
+        given = (texts.get(name, "") for name in _TEXTS)
+        columns = [c if isinstance(c, Column) else Column.constant(c, len(rows)) for c in given]
+        item, annotator, label, question, reason = columns
+        times = np.ones(len(rows), np.int8) if times is None else times
+        return cls(np.asarray(rows, np.int32), item, annotator, label, question, reason, times)
+
+    @classmethod
+    def from_tuples(cls, tuples: Sequence[tuple[Any, ...]]) -> "Ballots":
+        """Return ballots from (row, item, annotator, label, question, reason)."""
+        rows, *cells = zip(*tuples, strict=True) if tuples else [()] * (len(_TEXTS) + 1)
+        return cls.of(rows, **dict(zip(_TEXTS, map(Column.of, cells), strict=True)))
+
+    @classmethod
+    def concat(cls, parts: Sequence["Ballots"]) -> "Ballots":
+        """Put ballots end to end."""
+        if len(parts) < 2:
+            return parts[0] if parts else cls.of([])
+        texts = {name: Column.concat([vars(part)[name] for part in parts]) for name in _TEXTS}
+        rows = np.concatenate([part.rows for part in parts])
+        return cls.of(rows, np.concatenate([part.times for part in parts]), **texts)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, rows: Any) -> "Ballots":
+        if rows.dtype == bool and rows.all():
+            return self
+        return Ballots(*(vars(self)[f.name][rows] for f in fields(self)))
 
 
-def from_rows(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    """Return ballots from dicts, each of which has a "row" too."""
-    return pd.DataFrame(rows, columns=["row", *FIELDS], dtype=object).set_index("row")
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """What a layout finds in a document."""
+
+    ballots: Ballots
+    # A row per item or more, in the file's order, with the fields that keep= can name.
+    items: Column
+    fields: Table
+    gold: Ballots = field(default_factory=lambda: Ballots.of([]))
+    item_columns: Sequence[str] = ()
+    columns: dict[str, Any] = field(default_factory=dict)  # the name that each role has
+    ignored_columns: Sequence[str] = ()
+    n_blanks: int = 0  # empty cells that got no ballot
+    classes: Sequence[str] = ()  # where the file lists them
+    is_anonymous: bool = False
+    # The file has one question and no name for it but its column's.
+    is_unnamed: bool = False
+    # Annotators see all questions at once, and the file leaves out those that they left empty.
+    omits_empty_answers: bool = False
 
 
-def _one_question(table: pd.DataFrame, wanted: str | None, notes: dict[str, Any]) -> pd.DataFrame:
-    questions = [name for name in table["question"].unique() if name]
-    if wanted is None and len(questions) > 1:
-        raise ValueError(
-            f"The file holds several questions: {preview(questions, 20)}. "
-            "Choose one with question=."
-        )
-    if wanted is not None and wanted not in questions:
-        raise ValueError(
-            f"The file has no question {wanted!r}; "
-            f"it has {preview(questions, 20) if questions else 'none'}. Change or drop question=."
-        )
-    if questions:
-        notes["question"] = wanted or questions[0]
-        other = ~table["question"].isin(["", notes["question"]])
-        table.loc[other, ["reason", "gold"]] = "other questions", ""
-    return table
+@dataclass(frozen=True)
+class Account:
+    """How one file, or one member of a ZIP, was read."""
 
-
-def _given_gold(gold: pd.Series | None, items: pd.Index) -> pd.Series:
-    if gold is None:
-        return pd.Series([], dtype=object)
-    given = pd.Series(as_text(gold), as_ids(gold.index.to_series()), dtype=object)
-    given = given[given != ""]
-    if len(unknown := given.index[~given.index.isin(items)]):
-        cause = (
-            f"The gold labels name {len(unknown):,} items that the file lacks, "
-            f"such as {preview(unknown)}"
-        )
-        if len(unknown) == len(given):
-            raise ValueError(f"{cause}. Use the file's ids, such as {preview(items)}.")
-        warn(f"{cause}. They are not used.", InputWarning)
-    return given.drop(unknown)
-
-
-def to_annotations(
-    raw: pd.DataFrame, gold: pd.Series | None, options: Options, notes: dict[str, Any]
-) -> Annotations:
-    """Count the ballots, and account in ``notes`` for each that is no vote."""
-    columns = {
-        name: (as_ids if name in ("item", "annotator") else as_text)(raw[name]) for name in FIELDS
-    }
-    table = _one_question(pd.DataFrame(columns, raw.index, dtype=object), options.question, notes)
-    items = pd.Index([item for item in table["item"].unique() if item], name="item")
-    notes["skipped"].update(table["reason"][table["reason"] != ""].value_counts().to_dict())
-    cast = table[table["reason"] == ""]
-    given, own = _given_gold(gold, items), table.set_index("item")["gold"]
-    gold = pd.concat([own[(own != "") & (own.index != "") & ~own.index.isin(given.index)], given])
-
-    gaps = notes.get("blanks", 0) > 0 or bool((cast["label"] == "").any())
-    meaning, classes = _labels.interpret(
-        np.concatenate([cast["label"], gold]), options, notes, gaps
-    )
-    label = each_distinct(meaning.get, cast["label"])
-    voted = pd.notna(label)
-    for role in "item", "annotator":
-        if len(orphans := cast.index[voted & (cast[role] == "")].unique()):
-            raise ValueError(
-                f"The votes in rows {preview(orphans)} have no {role}. "
-                "Fill it in, or delete those rows."
-            )
-    if not voted.any():
-        raise ValueError(
-            f"The file holds no votes (of {len(table):,} entries, {len(cast):,} are blank). "
-            "Check the export, or name the column with label=."
-        )
-    votes = Annotations.from_long(
-        {
-            "task": cast["item"].to_numpy()[voted],
-            "worker": cast["annotator"].to_numpy()[voted],
-            "label": label[voted],
-        },
-        items=items,
-        classes=classes,
-        gold=pd.Series(each_distinct(meaning.get, gold), gold.index, dtype=object).dropna(),
-        repeats=options.repeats,
-    )
-    notes["blanks"] = notes.get("blanks", 0) + int((~voted).sum())
-    notes["skipped"] = dict(+notes["skipped"])
-    annotators = votes.annotators.rename("annotator")
-    return with_contents(votes, annotators=annotators, notes=contents_of(votes).notes | notes)
+    name: str
+    format: str
+    layout: str
+    encoding: str | None
+    sheet: str | None
+    columns: dict[str, Any]  # the name that each role has
+    ignored_columns: list[str]
+    skipped: Counter[str]  # rows that are no part of the table, by kind
+    is_history: bool

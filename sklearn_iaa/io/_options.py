@@ -1,26 +1,72 @@
-"""The choices that a user can make outright."""
+"""The choices that a user can make outright, for Python and the command line alike.
 
-from dataclasses import dataclass
+This file imports nothing heavy, so that the command's help can be made from it at once.
+"""
+
+# ruff: noqa: RUF009 (_option returns a field)
+
+import csv
+from dataclasses import dataclass, field
 from typing import Any
+
+# As the item's column, this name means the number of each row.
+ROW_NUMBER = "#"
+# Ends advice that read_annotations cannot follow, since it returns one question.
+IN_READ_QUESTIONS = " (in read_questions)"
+
+
+def _option(text: str, metavar: str | None = None, default: Any = None) -> Any:
+    return field(default=default, metadata={"help": text, "metavar": metavar})
 
 
 @dataclass(frozen=True)
 class Options:
-    """The arguments of ``read_annotations``; None leaves a choice to the reader."""
+    """The arguments of ``read_annotations``; None leaves a choice to the reader.
 
-    format: str | None = None
-    layout: str | None = None
-    item: str | None = None
-    annotator: str | None = None
-    label: str | None = None
-    annotators: list[str] | None = None
-    question: str | None = None
-    gold_column: str | None = None
-    classes: Any = None
-    missing_values: Any = None
-    repeats: str = "share"
-    merge_spellings: bool = True
-    sheet: str | None = None
-    header_row: int | None = None
-    delimiter: str | None = None
-    encoding: str | None = None
+    Where several names are allowed, they come as a list or as text with commas.
+    """
+
+    gold: Any = _option(
+        "Trusted labels: a column, or a file of items and labels. Repeatable.", "COLUMN|FILE"
+    )
+    history: Any = _option(
+        "Earlier votes, which inform the model and get no rows. Repeatable.", "FILE"
+    )
+    keep: Any = _option("Columns or data fields to carry into the output.", "A,B,...")
+    item: Any = _option("The column or columns of item ids; '#' numbers the rows.", "A,B,...")
+    annotator: Any = _option("The column that says who voted.", "COLUMN")
+    label: Any = _option("With a row per vote, the column of each question.", "A,B,...")
+    annotators: Any = _option("With a row per item, the columns of votes.", "A,B,...")
+    question: Any = _option("The questions to read, or all.", "A,B,...")
+    checkboxes: Any = _option("The questions whose answers are sets.", "A,B,...")
+    order: Any = _option(
+        "A scale from lowest to highest, or 'numbers'. Repeatable.", "[QUESTION=]A,B,..."
+    )
+    classes: Any = _option("All allowed labels; for counts, their columns.", "A,B,...")
+    missing_values: Any = _option("Marks for no vote; '' for none.", "A,B,...")
+    repeats: str = _option(
+        "An annotator's several votes on an item: share (the default), last or count.",
+        "RULE",
+        "share",
+    )
+    merge_spellings: bool = _option("Merge labels that differ only in case or spacing.", None, True)
+    transpose: bool = _option("Each row is an annotator, and each column an item.", None, False)
+    anonymous: bool = _option("Nothing says who voted.", None, False)
+    layout: str | None = _option(
+        "wide, long, counts, lists, or a tool's name, such as label-studio.", "NAME"
+    )
+    format: str | None = _option("csv, tsv, excel, parquet, json or jsonl.", "NAME")
+    sheet: str | None = _option("The sheet of a workbook, or the file in a ZIP.", "NAME")
+    header_row: int | None = _option("The header's row, from 1; 0 if there is none.", "N")
+    delimiter: str | None = _option("The character between cells.", "CHAR")
+    encoding: str | None = _option("If not UTF-8, UTF-16 or Windows-1252.", "NAME")
+
+
+def split_list(text: str) -> list[str]:
+    """Split text at its commas; double quotes protect one."""
+    return next(csv.reader([text], skipinitialspace=True), [])
+
+
+def advice(**options: Any) -> str:
+    """Spell options out for a message. The command line rewords them as its flags."""
+    return " ".join(f"{name}={value!r}" for name, value in options.items())

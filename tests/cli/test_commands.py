@@ -10,27 +10,18 @@ import openpyxl
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from typer.testing import CliRunner
 
 from sklearn_iaa import AnnotatorNoiseEstimator, NoiseTransitionEstimator, PosteriorLabeler, metrics
 from sklearn_iaa._report.findings import agreement_table
-from sklearn_iaa.cli._commands import app
+from sklearn_iaa.cli import _writers
 from sklearn_iaa.datasets import simulate_votes
 from sklearn_iaa.io import read_annotations
 
 from ..matrices import uniform
+from .running import run
 
 SAMPLE = Path(__file__).resolve().parents[2] / "examples" / "simulated_votes.csv"
 AWKWARD = ["<script>document.title='run'</script>", "=1+1", "$x$", "[bold]\x1b[31m"]
-
-
-@pytest.fixture(autouse=True)
-def _in_scratch(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def run(*args):
-    return CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
 
 
 @pytest.fixture
@@ -68,7 +59,7 @@ def test_aggregate_gives_the_labelers_result(flags, noise):
     [
         ("a.csv", pd.read_csv),
         ("a.tsv", pd.read_table),
-        ("a.xlsx", pd.read_excel),
+        ("a.xlsx", lambda path: pd.read_excel(path, engine="openpyxl")),
         ("a.parquet", pd.read_parquet),
         ("a.json", pd.read_json),
         ("a.jsonl", lambda path: pd.read_json(path, lines=True)),
@@ -135,12 +126,12 @@ def test_a_failure_is_one_line(command, text, flags, message):
 
 
 def test_an_interrupted_run_leaves_the_earlier_output_whole(monkeypatch):
-    def interrupt(self, file, **options):
+    def interrupt(chunks, file, **options):
         file.write(b"item,la")
         raise KeyboardInterrupt
 
     Path("out.csv").write_text("earlier")
-    monkeypatch.setattr(pd.DataFrame, "to_csv", interrupt)
+    monkeypatch.setattr(_writers, "write_delimited", interrupt)
     assert run("aggregate", SAMPLE, "-o", "out.csv").exit_code != 0
     assert (os.listdir(), Path("out.csv").read_text()) == (["out.csv"], "earlier")
 
@@ -227,7 +218,7 @@ def test_the_report_opens_in_chromium(awkward, tmp_path):
 
 
 def test_messages_name_flags_and_the_columns_used():
-    assert "Got --model 'em'" in run("aggregate", SAMPLE, "--model", "em").stderr
+    assert "Got --model em" in run("aggregate", SAMPLE, "--model", "em").stderr
     Path("wide.csv").write_text("id,human,llm\n1,x,x\n2,y,x\n3,y,y\n")
     assert "votes in ['human', 'llm']" in run("aggregate", "wide.csv").stderr
     Path("once.csv").write_text("task,worker,label\n1,a,x\n2,b,y\n")

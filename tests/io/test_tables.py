@@ -13,7 +13,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sklearn_iaa.io import _files, read_annotations
+from sklearn_iaa.io import read_annotations
+from sklearn_iaa.io._formats import limits
 
 LONG = "task,worker,label\n007,a,café\n007,b,café\n010,a,dog\n010,c,café\n002,b,dog\n002,c,dog\n"
 WIDE = "id,a,b,c\n007,café,café,\n010,dog,,café\n002,,dog,dog\n"
@@ -156,7 +157,7 @@ def test_other_columns_and_gold(read, tmp_path):
         ("id,a,b\n1,0,-1\n2,1,1\n3,0,0\n", "missing_values=", {"missing_values": -1}),
         ("task,worker,label,answer\n1,a,x,y\n1,b,x,y\n", "label=", {"label": "answer"}),
         ("task,worker,question,label\n1,a,p,x\n1,a,q,y\n1,b,p,x\n", "question=", {"question": "p"}),
-        ("a,b,wave\n" + "x,x,one\ny,y,one\n" * 3, "annotators=", {"annotators": ["a", "b"]}),
+        ("a,b,wave\n" + "x,x,one\ny,y,two\n" * 3, "annotators=", {"annotators": ["a", "b"]}),
         (LONG + "3,a,dog;café\n", "multi-label", {"classes": ["dog", "café", "dog;café"]}),
     ],
 )
@@ -208,8 +209,8 @@ def test_limits_of_size(read, tmp_path, monkeypatch):
     big = (LONG * 100).encode()
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.csv", big)
-    monkeypatch.setattr(_files, "MAX_BYTES", 1000)
-    monkeypatch.setattr(_files, "MAX_CELLS", 10)
+    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_CELLS", 10)
     packed = (tmp_path / "a.zip").read_bytes()
     for content, name in (
         (big, "a.csv"),

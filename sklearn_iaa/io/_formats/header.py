@@ -1,0 +1,82 @@
+"""From a grid of cells to a table: finding the header, and the rows that are not data."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from ..._arrays import Bools, Ints
+from .. import _names
+from .._table import Column, Table
+
+SAMPLE_ROWS = 200
+_UNIT = re.compile(r"[-:]*|\(.*\)|\[[^,'\"\d]+\]")
+_COMMENT = re.compile(r"#\s|```")
+_TOTAL = re.compile(r"totals?:?", re.IGNORECASE)
+
+
+def _cells(grid: list[Column], row: int) -> list[str]:
+    return [column.texts[column.codes[row]] for column in grid]
+
+
+def _find_header(grid: list[Column], top: Ints) -> int:
+    """Return the first of the top rows that spans the table; titles are narrower."""
+    filled = np.column_stack([column.filled[top] for column in grid])
+    extent = len(grid) - filled[:, ::-1].argmax(axis=1)
+    spans = (filled.sum(axis=1) > 1) & (extent >= max(np.median(extent), min(3, extent.max())))
+    for row in top:
+        names = _cells(grid, row)
+        if sum(bool(_names.find(names, role)) for role in ("item", "annotator", "label")) > 1:
+            return row
+        if spans[top == row].any() and _names.find(names, "item"):
+            break
+    return top[spans.argmax()]
+
+
+def _notes(grid: list[Column], body: Ints, n_filled: Ints) -> Bools:
+    """Mark comments, units under the header, and totals and lone cells at the table's end."""
+    notes = np.zeros(len(body), dtype=bool)
+    if not len(body):
+        return notes
+    lone = n_filled[body] == 1
+    notes[lone] = grid[0][body[lone]].compact().test(_COMMENT.match)
+    # Lone cells at the end are items without votes, unless an empty row sets them off.
+    last_full = max(len(body) - 1 - int(lone[::-1].argmin()), 0) if not lone.all() else 0
+    notes[last_full + 1 :] |= np.logical_or.accumulate(np.diff(body[last_full:]) > 1)
+    notes[-1] |= bool(_TOTAL.fullmatch(_cells(grid, body[-1])[0]))
+    notes[0] |= [all(map(_UNIT.fullmatch, _cells(grid, row))) for row in body[:2]] == [True, False]
+    return notes
+
+
+def below_header(grid: list[Column], header_row: int | None) -> tuple[Table, Counter[str]]:
+    """Name the columns, and count by kind the rows that are left out."""
+    positions = [position for position, column in enumerate(grid, 1) if column.filled.any()]
+    if not positions:
+        raise ValueError("The file is empty. Export it again.")
+    grid = [grid[position - 1] for position in positions]
+    n_filled = np.zeros(len(grid[0]), np.int32)
+    for column in grid:
+        n_filled += column.filled
+    rows = np.flatnonzero(n_filled).astype(np.int32)
+    skipped = Counter({"empty rows": len(n_filled) - len(rows)})
+    if header_row == 0:
+        names = [str(position) for position in positions]
+        return Table.named(names, [column[rows] for column in grid], rows + 1), skipped
+    header = _find_header(grid, rows[:SAMPLE_ROWS]) if header_row is None else header_row - 1
+    if header not in rows:
+        raise ValueError(
+            f"Row {header_row} is empty or absent. Give the number of the header's row in "
+            "header_row=."
+        )
+    names, body = _cells(grid, header), rows[rows > header]
+    is_repeat = np.full(len(body), bool(header_row or _names.find(names, "item")))
+    for column in grid:
+        is_repeat[is_repeat] = column.codes[body[is_repeat]] == column.codes[header]
+    is_note = _notes(grid, body, n_filled)
+    skipped["title rows"] = len(rows) - len(body) - 1
+    skipped["repeated headers"] = int(is_repeat.sum())
+    skipped["notes"] = int(is_note.sum())
+    body = body[~is_repeat & ~is_note]
+    used = [i for i, name in enumerate(names) if name or grid[i].filled[body].any()]
+    columns = [grid[i][body] for i in used]
+    return Table.named([names[i] for i in used], columns, body + 1, int(header) + 1), skipped

@@ -1,0 +1,78 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+from itertools import islice
+from typing import Any
+
+from ..._extras import needs_extra
+from ..._messages import preview
+from .._options import Options, advice
+from .._table import Column
+from . import limits
+from .document import Document
+from .header import SAMPLE_ROWS, below_header
+from .packing import open_archive
+
+_ZIP_SIGNATURE = b"PK"
+# In a sheet's XML: a cell past column Z that has content, and the number of a row.
+_FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})[0-9]+"[^>/]*><(?!/)')
+_ROW = re.compile(rb'<row r="([0-9]+)"')
+
+
+def _check_extent(data: bytes) -> None:
+    """Refuse a sheet with a value so far out that the empty cells before it would fill memory."""
+    with open_archive(data) as archive:
+        for name in archive.namelist():
+            if not name.startswith("xl/worksheets/"):
+                continue
+            xml = archive.read(name)
+            last_value = max(xml.rfind(b"</v>"), xml.rfind(b"</is>"), 0)
+            last_row = _ROW.match(xml, max(xml.rfind(b"<row ", 0, last_value), 0))
+            for letters in set(_FAR_CELL.findall(xml)) if last_row else ():
+                column = sum((letter - 64) * 26**i for i, letter in enumerate(letters[::-1]))
+                limits.check_cells(int(last_row[1]), column)  # type: ignore[index]
+
+
+def _holds_a_table(sheet: Any) -> bool:
+    rows = islice(sheet.iter_rows(), sheet.start[0] + SAMPLE_ROWS) if sheet.start else ()
+    return sum(sum(cell != "" for cell in row) > 1 for row in rows) > 1
+
+
+def _choose_sheet(book: Any, visible: list[str], wanted: str | None) -> Any:
+    if wanted in book.sheet_names:
+        return book.get_sheet_by_name(wanted)
+    names = visible or book.sheet_names
+    if wanted is None:
+        tables = [sheet for sheet in map(book.get_sheet_by_name, names) if _holds_a_table(sheet)]
+        if len(tables) < 2:
+            return tables[0] if tables else book.get_sheet_by_name(names[0])
+        names = [sheet.name for sheet in tables]
+    raise ValueError(
+        f"The workbook has the sheets {preview(book.sheet_names, 12)}. Choose one, as with "
+        f"{advice(sheet=names[0])}."
+    )
+
+
+def read(data: bytes, options: Options) -> Document:
+    """Read the one sheet that holds a table, or the named one."""
+    with needs_extra("cli", "Reading workbooks"):
+        import python_calamine as calamine
+
+    with limits.damaged_as("a workbook", calamine.CalamineError, OSError):
+        if data.startswith(_ZIP_SIGNATURE):
+            _check_extent(data)
+        book = calamine.load_workbook(io.BytesIO(data))
+        shown = calamine.SheetVisibleEnum.Visible, calamine.SheetTypeEnum.WorkSheet
+        visible = [s.name for s in book.sheets_metadata if (s.visible, s.typ) == shown]
+        sheet = _choose_sheet(book, visible, options.sheet)
+    limits.check_cells(sheet.total_height + 1, sheet.total_width + 1)
+    rows = sheet.to_python(skip_empty_area=False)
+    # A cell that is merged downwards speaks for each of its rows.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        if top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                if any(cell != "" for cell in row):
+                    row[left] = rows[top][left]
+    grid = [Column.of(cells) for cells in zip(*rows, strict=True)]
+    return Document(*below_header(grid, options.header_row), sheet=sheet.name)

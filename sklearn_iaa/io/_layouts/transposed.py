@@ -1,0 +1,138 @@
+"""A row per annotator and a column per item, as a form or a survey gives."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from ..._messages import preview, warn
+from ...exceptions import InputWarning
+from .. import _names
+from .._answers import word
+from .._ballots import Ballots, Reading
+from .._formats.document import Document
+from .._options import Options, advice
+from .._table import Column, Table
+from . import roles as _roles
+from .wide import blanks_are_answers, question_name
+
+# A question, a sentence or a file's name.
+_CONTENT = re.compile(
+    r".*\?.*|(\S+\s+){4}.*|.*\.(jpe?g|png|gif|tiff?|wav|mp[34]|txt|pdf)", re.DOTALL
+)
+_FEWEST_ITEMS = 3
+_MANY_COLUMNS = 8
+
+
+def _is_about_respondent(name: str) -> bool:
+    usual = any(_names.find([name], role) for role in ("remark", "annotator"))
+    return not name or usual or _names.plain(name) == "name" or _names.mentions(name, "respondent")
+
+
+def _most(names: list[str], kind: str) -> bool:
+    fits = [_names.mentions(n, kind) or (kind == "thing" and _CONTENT.fullmatch(n)) for n in names]
+    return 2 * sum(map(bool, fits)) > len(names)
+
+
+def recognise(document: Document, options: Options) -> bool:
+    """Tell rows that are annotators from the names of the columns and the table's shape."""
+    table = document.table
+    if options.label is not None or len(table.columns) <= _FEWEST_ITEMS:
+        return False
+    roles = _roles.find_roles(table, options)
+    names = [name for name in roles.rest if not _is_about_respondent(name)]
+    who = roles.annotator
+    if len(names) < _FEWEST_ITEMS or _names.find(names, "label") or _most(names, "person"):
+        return False
+    if (who and (roles.item or not table[who].is_unique)) or options.item is not None:
+        return False
+    if not _roles.share_labels(table, names):
+        return False
+    are_things = _most(names, "thing")
+    is_flat = len(names) >= _MANY_COLUMNS and len(names) > len(table)
+    if who and (are_things or is_flat):
+        return True
+    is_form = not roles.item and any(_names.mentions(name, "respondent") for name in table)
+    first = table[next(iter(table))]
+    are_people = _most(list(first[:100].uses), "person")
+    has_vague_ids = not roles.item or _names.plain(roles.item[0]) in ("id", "key", "no", "index")
+    if who or are_people or (has_vague_ids and (are_things or is_form or is_flat)):
+        raise ValueError(
+            f"The table has {len(table):,} rows under the columns {preview(names)}. If each row "
+            f"is an annotator, give {advice(transpose=True)}. If each row is an item, give "
+            f"{advice(layout='wide')}."
+        )
+    if len(names) > 10 * len(table):
+        warn(
+            f"The table has {len(table)} rows and {len(names):,} columns, so it looks transposed. "
+            f"If each row is an annotator, give {advice(transpose=True)}.",
+            InputWarning,
+        )
+    return False
+
+
+def _annotator_column(table: Table, options: Options) -> str | None:
+    if options.annotator is not None or _names.find(table, "annotator"):
+        return _names.choose(table, "annotator", options.annotator)
+    first, *others = table
+    for name in table:
+        if _names.plain(name) in ("name", "email", "emailaddress") and table[name].filled.all():
+            return name
+    labels = set().union(*(_roles.vocabulary(table[name]) for name in others))
+    is_id = _is_about_respondent(first) or _names.is_id(first) or _names.find([first], "item")
+    is_own = not _roles.vocabulary(table[first]) & labels
+    return first if table[first].is_unique and (is_id or is_own) else None
+
+
+def _item_columns(table: Table, names: list[str]) -> list[str]:
+    """Return the columns whose answers other columns have too."""
+    users = Counter(label for name in names for label in _roles.vocabulary(table[name]))
+
+    def is_apart(name: str) -> bool:
+        uses = table[name].uses
+        return 2 * sum(n for text, n in uses.items() if users[word(text)] < 2) > sum(uses.values())
+
+    apart = [name for name in names if is_apart(name)]
+    # With many classes, each item may well have answers of its own.
+    if not apart or 2 * len(apart) > len(names):
+        return names
+    warn(
+        f"The columns {preview(apart)} hold answers that the others lack, so they were ignored. "
+        "If they are items, name every column of votes with annotators=.",
+        InputWarning,
+    )
+    return [name for name in names if name not in apart]
+
+
+def read(document: Document, options: Options) -> Reading:
+    """Read a column per item. A row named like a gold column is gold."""
+    table = document.table
+    who = _annotator_column(table, options)
+    names = _names.require_all(table, options.annotators, "annotators") or _item_columns(
+        table, [name for name in table if name != who and not _is_about_respondent(name)]
+    )
+    table.refuse_repeated([who, *names])
+    annotator = _roles.item_ids(table, [who] if who else [])
+    key = _names.choose(annotator.uses, "gold", options.gold or None)
+    is_key, question = annotator.test(lambda name: name == key), question_name(options)
+    ballots = Ballots.concat(
+        [
+            Ballots.of(
+                table.rows, item=name, annotator=annotator, label=table[name], question=question
+            )
+            for name in names
+        ]
+    )
+    is_key = np.tile(is_key, len(names))
+    is_answer = ballots.label.filled | blanks_are_answers(table, names, options)
+    described = _roles.described(table, names, annotator=who)
+    return Reading(
+        ballots[is_answer & ~is_key],
+        Column.of(names),
+        Table({}, np.arange(len(names))),
+        ballots[is_answer & is_key],
+        columns=described["columns"],
+        ignored_columns=described["ignored_columns"],
+        n_blanks=int((~is_answer & ~is_key).sum()),
+        is_unnamed=True,
+    )
