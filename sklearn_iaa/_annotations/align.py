@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._messages import preview, warn
 from ..exceptions import InputWarning
-from .frames import as_cells
+from .frames import as_cells, as_objects
 
 
 def align_to_items(
@@ -24,7 +24,7 @@ def align_to_items(
     if not isinstance(values, Mapping | pd.Series):
         return _by_position(values, len(items), name)
     if isinstance(values, pd.Series) and values.index.equals(items):
-        return values.astype(object).to_numpy()
+        return as_objects(values)
     keyed = keyed_by_item(values, name)
     keys, items = keyed.index, items.to_flat_index()
     unknown = keys[~keys.isin(items)]

@@ -17,7 +17,7 @@ from .contents import Contents
 from .labels import merged_classes
 from .order import agrees, order_among
 from .recode import recoded
-from .tables import REPEATS, tally
+from .tables.coding import REPEATS, tally
 
 
 def concat(parts: Sequence[Contents], repeats: str, match_items: bool | None) -> Contents:

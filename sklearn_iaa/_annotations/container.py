@@ -47,6 +47,11 @@ class Annotations(metaclass=PickledByPublicName):
     summary : dict
         The numbers of items, annotators, classes, votes, blanks, repeats and gold.
 
+    See Also
+    --------
+    io.read_annotations : Read a spreadsheet or a tool's export.
+    datasets.simulate_votes : Make votes with known noise.
+
     Examples
     --------
     >>> from sklearn_iaa import Annotations
@@ -103,7 +108,7 @@ class Annotations(metaclass=PickledByPublicName):
         array([1, 2])
         """
         read = tables.read_wide(table, classes, missing_values, order)
-        return _with_given_gold(read, gold, classes, missing_values, order)
+        return annotations_from(_with_given_gold(read, gold, classes, missing_values, order), cls)
 
     @classmethod
     def from_long(
@@ -159,7 +164,7 @@ class Annotations(metaclass=PickledByPublicName):
         if annotator is None:
             del roles["annotator"]
         read = tables.read_long(table, roles, items, classes, missing_values, repeats, order)
-        return _with_given_gold(read, gold, classes, missing_values, order)
+        return annotations_from(_with_given_gold(read, gold, classes, missing_values, order), cls)
 
     @classmethod
     def from_counts(
@@ -190,7 +195,7 @@ class Annotations(metaclass=PickledByPublicName):
         array([[1., 3.]])
         """
         read = tables.read_counts(counts, classes, order)
-        return _with_given_gold(read, gold, read.classes, None, order)
+        return annotations_from(_with_given_gold(read, gold, read.classes, None, order), cls)
 
     @classmethod
     def concat(
@@ -234,7 +239,8 @@ class Annotations(metaclass=PickledByPublicName):
                 "Expected a list of Annotations, such as [week1, week2]. Read each table with "
                 "from_wide, from_long or from_counts first."
             )
-        return annotations_from(concat([part._contents for part in parts], repeats, match_items))
+        joined = concat([part._contents for part in parts], repeats, match_items)
+        return annotations_from(joined, cls)
 
     def with_gold(self, gold: Any) -> "Annotations":
         """Return the same votes with these trusted labels, and no others.
@@ -258,7 +264,7 @@ class Annotations(metaclass=PickledByPublicName):
         >>> votes.with_gold({0: "y"}).gold.tolist()
         ['y', None]
         """
-        return annotations_from(recode.with_gold(self._contents, gold))
+        return annotations_from(recode.with_gold(self._contents, gold), type(self))
 
     @property
     def items(self) -> pd.Index:
@@ -394,9 +400,9 @@ class Annotations(metaclass=PickledByPublicName):
 # The rest of the package reaches the inside of Annotations through the functions below.
 
 
-def annotations_from(contents: Contents) -> Annotations:
-    """Wrap coded votes and their names."""
-    votes = Annotations.__new__(Annotations)
+def annotations_from(contents: Contents, cls: type[Annotations] = Annotations) -> Annotations:
+    """Wrap coded votes and their names; ``cls`` may be a user's subclass."""
+    votes = cls.__new__(cls)
     votes._contents = contents
     return votes
 
@@ -413,21 +419,19 @@ def coded_votes(votes: Annotations) -> CodedVotes:
 
 def with_contents(votes: Annotations, **changes: Any) -> Annotations:
     """Return a copy in which some fields of the contents differ."""
-    return annotations_from(votes._contents._replace(**changes))
+    return annotations_from(votes._contents._replace(**changes), type(votes))
 
 
 def _with_given_gold(
     read: Contents, gold: Any, classes: Any, missing_values: Any, order: Any
-) -> Annotations:
+) -> Contents:
     fixed = classes is not None or pd.api.types.is_list_like(order)
-    return annotations_from(
-        recode.with_gold(read, gold, classes_fixed=fixed, missing_values=missing_values)
-    )
+    return recode.with_gold(read, gold, classes_fixed=fixed, missing_values=missing_values)
 
 
 def with_classes(source: Annotations, classes: NDArray[Any]) -> Annotations:
     """Code the votes by other sorted classes, which must hold those in use."""
-    return annotations_from(recode.recoded(source._contents, classes))
+    return annotations_from(recode.recoded(source._contents, classes), type(source))
 
 
 def class_ranks(votes: Annotations) -> Ints | None:
@@ -449,6 +453,7 @@ def majority_codes(source: Annotations) -> Ints:
     winner = np.empty(len(source), dtype=np.intp)
     for rows, chunk in coded_votes(source).chunks():
         rank = np.cumsum(most_voted(chunk.dense_counts()), axis=1)
+        # Dropping a byte leaves a number that is still positive as a signed integer.
         choice = (hashes[rows] >> 8).astype(np.int64) % rank[:, -1]
         winner[rows] = (rank > choice[:, None]).argmax(axis=1)
     return winner

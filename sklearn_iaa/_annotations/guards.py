@@ -14,6 +14,11 @@ from .labels import MAX_CLASSES
 # The probabilities of every item take 8 bytes a cell, so 16 GB at this limit.
 MAX_CELLS = 2_000_000_000
 
+# A column with fewer different values is never taken for ids.
+_FEWEST_IDS = 10
+# A column of votes agrees with some other column in at least this share of the rows.
+_LEAST_AGREEMENT = 0.2
+
 _ITEM_NAMES = {"task", "item", "taskid", "itemid", "id", "question", "example", "hitid"}
 _ANNOTATOR_NAMES = {"worker", "annotator", "rater", "coder", "user", "judge", "labeler"}
 
@@ -31,20 +36,25 @@ def refuse_long_names(columns: pd.Index) -> None:
 
 
 def refuse_id_column(row: Ints, column: Ints, code: Ints, columns: pd.Index, n_rows: int) -> None:
-    """Refuse a wide table in which a column holds ids, not votes."""
+    """Refuse a wide table in which a column holds ids, not votes.
+
+    ``row``, ``column`` and ``code`` have an entry for each filled cell. A column is taken for
+    ids if it is full, has many values, and hardly ever agrees with another column.
+    """
     full = np.flatnonzero(np.bincount(column, minlength=len(columns)) == n_rows)
-    if len(columns) < 2 or not len(full) or code.max() < 9:
+    if len(columns) < 2 or not len(full) or code.max() + 1 < _FEWEST_IDS:
         return
     n_values = int(code.max()) + 1
     used_by, value = np.divmod(pd.unique(column * n_values + code), n_values)
     variety = np.bincount(used_by, minlength=len(columns))
     suspect = full[variety[full].argmax()]
+    # Ids have values of their own, or stand in a narrow table beside a few labels.
     private = np.bincount(value)[value[used_by == suspect]] == 1
     beside_labels = 3 <= len(columns) <= 6 and variety[suspect] >= 3 * variety[full].min()
-    if variety[suspect] < 10 or not (private.mean() > 0.5 or beside_labels):
+    if variety[suspect] < _FEWEST_IDS or not (private.mean() > 0.5 or beside_labels):
         return
     agrees = (code == code[column == suspect][row]) & (column != suspect)
-    if len(np.unique(row[agrees])) < 0.2 * n_rows:
+    if len(np.unique(row[agrees])) < _LEAST_AGREEMENT * n_rows:
         raise ValueError(
             f"Column {columns.tolist()[suspect]!r} has {variety[suspect]:,} different "
             "values that hardly agree with the other columns, so it looks like ids or "

@@ -17,16 +17,15 @@ BLANK = -1
 def factorize(values: Any) -> tuple[Ints, pd.Index]:
     """Return codes and distinct values; a missing value gets ``BLANK``."""
     dtype = values.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        codes, used = _used_only(pd.Categorical(values).codes, len(dtype.categories))
+        return codes, pd.Index(dtype.categories[used], tupleize_cols=False)
     if isinstance(dtype, np.dtype) and dtype.kind == "i" and len(values):
         values = np.asarray(values)
         if values.min() >= 0 and values.max() < 2 * len(values):
             # Small integers need no hash table.
-            used = np.zeros(int(values.max()) + 1, dtype=bool)
-            used[values] = True
-            distinct = pd.Index(np.flatnonzero(used))
-            if len(distinct) == len(used):
-                return values, distinct
-            return (np.cumsum(used, dtype=np.int32) - 1)[values], distinct
+            codes, used = _used_only(values, int(values.max()) + 1)
+            return codes, pd.Index(used)
     try:
         codes, distinct = pd.factorize(values)
     except TypeError as error:
@@ -35,11 +34,22 @@ def factorize(values: Any) -> tuple[Ints, pd.Index]:
             f"({error}). Several labels in one answer are multi-label data: make a "
             "table for each label."
         ) from None
-    if isinstance(dtype, pd.CategoricalDtype):
-        distinct = np.asarray(distinct)
     if distinct.dtype == np.float16:
         distinct = distinct.astype(float)
     return codes, pd.Index(distinct, tupleize_cols=False)
+
+
+def _used_only(codes: Ints, n_codes: int) -> tuple[Ints, Ints]:
+    """Renumber codes so that none is skipped, and return the old codes that were in use."""
+    # The extra last entry is where BLANK lands.
+    is_used = np.zeros(n_codes + 1, dtype=bool)
+    is_used[codes] = True
+    used = np.flatnonzero(is_used[:-1])
+    if len(used) == n_codes:
+        return codes if codes.itemsize >= 4 else codes.astype(np.int32), used
+    renumbered = np.full(n_codes + 1, BLANK, dtype=np.int32)
+    renumbered[used] = np.arange(len(used))
+    return renumbered[codes], used
 
 
 def as_list(values: Any) -> list[Any]:

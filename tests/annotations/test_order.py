@@ -1,4 +1,6 @@
 import pickle
+import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -51,6 +53,12 @@ def test_without_a_scale_there_is_no_order():
         Annotations.from_wide(frame.astype(ORDERED), classes=["low", "high", "other"]),
     ):
         assert votes.order is class_ranks(votes) is class_scores(votes) is None
+
+
+def test_votes_stored_before_there_were_scales_have_no_order():
+    stored = Path(__file__).parents[1] / "stored" / "core-1.pickle"
+    with warnings.catch_warnings(action="ignore"):  # of another scikit-learn's estimators
+        assert pickle.loads(stored.read_bytes())["votes"].order is None
 
 
 def test_half_points_are_classes_of_a_scale():
