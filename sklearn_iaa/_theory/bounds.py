@@ -1,4 +1,8 @@
-"""The formulas of the bounds; docs/bounds.md derives them. Norms are spectral."""
+"""The formulas of the bounds; docs/bounds.md derives them. Norms are spectral.
+
+Lemmas and equations are those of Bucarelli et al., CVPR 2023. ``least`` is a least eigenvalue,
+``prior`` has the shape (n_classes,), ``n`` counts items, and a bound fails with chance ``delta``.
+"""
 
 from math import inf, log, sqrt
 

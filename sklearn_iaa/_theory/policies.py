@@ -1,4 +1,8 @@
-"""Gamma[i, j] = P(aggregated label j | truth i), for a policy with random ties."""
+"""Gamma[i, j] = P(aggregated label j | truth i), for a policy with random ties.
+
+There are C classes and H votes an item. T and Gamma have the shape (C, C), the prior (C,), and
+counts (n, C).
+"""
 
 from itertools import combinations_with_replacement
 from math import comb
@@ -12,9 +16,11 @@ from .._arrays import Floats
 POLICIES = ("random", "majority", "posterior")
 MAX_VOTES = 10_000
 
+# Limits on the work of each way to compute Gamma. Past one, the next way is used.
 _MAX_ENUMERATED_CELLS = 3e6
 _MAX_POLYNOMIAL_STEPS = 2e10
 _SIMULATED_CELLS = 1e8
+# Scores that differ by less are tied: the difference is rounding.
 _TIE = 1e-9
 
 

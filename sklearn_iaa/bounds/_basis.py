@@ -18,12 +18,12 @@ from .._theory.shared.transition import paper_root, signal_from_kappa, symmetric
 from .._validation import check_number
 from ..exceptions import AgreementWarning
 
-INSTEAD = "bounds.bootstrap gives intervals without these assumptions."
+TRY_BOOTSTRAP = "bounds.bootstrap gives intervals without these assumptions."
 
 
 def warn_uncertified(reason: str) -> None:
     """Say that a bound is the trivial one."""
-    warn(f"The bound certifies nothing: {reason}. {INSTEAD}", AgreementWarning)
+    warn(f"The bound certifies nothing: {reason}. {TRY_BOOTSTRAP}", AgreementWarning)
 
 
 def fitted(noise: Any) -> Any:
@@ -36,7 +36,7 @@ def fitted(noise: Any) -> Any:
     if not isinstance(noise, NoiseTransitionEstimator | KnownNoise):
         raise ValueError(
             "The bounds assume that annotators are alike: pass a fitted NoiseTransitionEstimator, "
-            f"or KnownNoise(kappa=..., classes=...), not {noise!r}. {INSTEAD}"
+            f"or KnownNoise(kappa=..., classes=...), not {noise!r}. {TRY_BOOTSTRAP}"
         )
     check_is_fitted(noise)
     if len(noise.classes_) < 2:
@@ -80,12 +80,12 @@ class Basis:
         if kind not in ("paper", "symmetric", "kappa", "exact"):
             raise ValueError(
                 "The bounds assume a symmetric T and known class shares: fit with prior= and "
-                f"method='symmetric', 'paper' or 'kappa'. {INSTEAD}"
+                f"method='symmetric', 'paper' or 'kappa'. {TRY_BOOTSTRAP}"
             )
         return cls(noise, kind, delta)
 
     @property
-    def least(self) -> float:
+    def least_singular_value(self) -> float:
         """The least singular value of the estimate."""
         return float(np.linalg.svd(self.noise.T_, compute_uv=False)[-1])
 
@@ -109,7 +109,7 @@ class Basis:
     def errors(self, n: float) -> tuple[float, float]:
         """Bound the errors of T and its inverse; infinity certifies nothing."""
         T, prior, radius = self.noise.T_, self.noise.prior_, self.sampling_error(n)
-        if radius == inf or self.least < 1e-12:
+        if radius == inf or self.least_singular_value < 1e-12:
             return inf, inf
         if self.kind == "exact":
             return 0.0, 0.0
@@ -123,7 +123,7 @@ class Basis:
         root = self._root()
         self._warn_if_contradicted(root, radius)
         error = radius + bounds.spectral(T - root)
-        return error, error / ((np.linalg.eigvalsh(root)[0] - radius) * self.least)
+        return error, error / ((np.linalg.eigvalsh(root)[0] - radius) * self.least_singular_value)
 
     def _warn_if_contradicted(self, root: Floats, radius: float) -> None:
         """Check the root against what every T that meets the assumptions would give."""
@@ -135,6 +135,6 @@ class Basis:
             warn(
                 "The votes contradict the bound's assumptions, so it may fail: the prior is "
                 "wrong, T is not symmetric or, under method='paper', classes with different "
-                f"shares are confused. {INSTEAD}",
+                f"shares are confused. {TRY_BOOTSTRAP}",
                 AgreementWarning,
             )

@@ -10,7 +10,7 @@ from .._messages import warn
 from .._theory import bounds
 from .._validation import check_choice, check_number
 from ..exceptions import AgreementWarning
-from ._basis import INSTEAD, Basis, fitted, sample_size, warn_uncertified
+from ._basis import TRY_BOOTSTRAP, Basis, fitted, sample_size, warn_uncertified
 
 FORMS = ("valid", "printed")
 _TOO_FEW = "there are too few items for so weak an agreement or so rare a class"
@@ -18,8 +18,9 @@ _MOST_ITEMS = 10**15
 
 
 def agreement_error(noise: Any, *, delta: float = 0.05, n_items: float | None = None) -> float:
-    """Bound the spectral norm of the error of ``M_`` (Lemma 4.2).
+    """Bound the spectral norm of the error of ``M_``.
 
+    This is Lemma 4.2 of the paper cited in :func:`transition_error`.
     It needs independent items, and nothing of the method or the prior.
 
     Parameters
@@ -53,9 +54,11 @@ def _errors(noise: Any, delta: float, n_items: float | None, form: str) -> tuple
         error, inverse = basis.errors(n)
         # The true T has its eigenvalues in [0, 1].
         return min(error, 1 - min(np.linalg.eigvals(basis.noise.T_).real.min(), 0)), inverse
-    least, prior = max(basis.least, 1e-100), basis.noise.prior_
+    least, prior = max(basis.least_singular_value, 1e-100), basis.noise.prior_
     if n <= (needed := bounds.printed_least_n(least, len(prior))):
-        warn(f"Theorem 4.3 asks for more than {needed:,.0f} items. {INSTEAD}", AgreementWarning)
+        warn(
+            f"Theorem 4.3 asks for more than {needed:,.0f} items. {TRY_BOOTSTRAP}", AgreementWarning
+        )
     return bounds.printed_transition(least, prior, n, basis.delta)
 
 
@@ -85,6 +88,16 @@ def transition_error(
     -------
     float
         1, with a warning, where nothing can be certified.
+
+    See Also
+    --------
+    bootstrap : Narrower intervals, for any noise model.
+    items_needed : The number of items that gives a wanted bound.
+
+    References
+    ----------
+    M. S. Bucarelli et al., "Leveraging Inter-rater Agreement for Classification in the
+    Presence of Noisy Labels", CVPR 2023, whose Theorem 4.3 this corrects.
 
     Examples
     --------
@@ -156,6 +169,6 @@ def items_needed(noise: Any, error: float, *, delta: float = 0.05) -> int:
     if index == len(sizes):
         raise ValueError(
             f"No number of items certifies an error of {error}: agreement on some class is at "
-            f"chance. Merge such classes, or enlarge the pilot. {INSTEAD}"
+            f"chance. Merge such classes, or enlarge the pilot. {TRY_BOOTSTRAP}"
         )
     return sizes[index]

@@ -61,7 +61,7 @@ def _bound(
     if policy_lipschitz is not None:
         check_number("policy_lipschitz", policy_lipschitz, 0, inf)
     if form == "printed":
-        least, prior = max(basis.least, 1e-100), basis.noise.prior_
+        least, prior = max(basis.least_singular_value, 1e-100), basis.noise.prior_
         factor = bounds.printed_risk(least, prior, n_train, delta, sides * lipschitz, loss_bound)
         return float(factor * rademacher * (policy_lipschitz or 1))
     row_norm, drift = _inverse_and_drift(basis, n, policy_lipschitz)
@@ -117,6 +117,15 @@ def generalization_gap(
     float
         A bound on the absolute difference. It warns if that certifies nothing.
 
+    See Also
+    --------
+    excess_risk : The same for the classifier that training picks.
+
+    References
+    ----------
+    M. S. Bucarelli et al., "Leveraging Inter-rater Agreement for Classification in the
+    Presence of Noisy Labels", CVPR 2023, whose Lemma 4.5 this corrects.
+
     Examples
     --------
     >>> from sklearn_iaa import KnownNoise, bounds
@@ -152,6 +161,11 @@ def excess_risk(
     -------
     float
         A bound on the difference in clean risk. It warns if that certifies nothing.
+
+    References
+    ----------
+    M. S. Bucarelli et al., "Leveraging Inter-rater Agreement for Classification in the
+    Presence of Noisy Labels", CVPR 2023, whose Theorem 4.6 this corrects.
 
     Examples
     --------

@@ -14,7 +14,7 @@ def make_bands(
 ) -> tuple[Floats, Ints]:
     """Draw points in the unit square, with classes in bands along its diagonal.
 
-    This is the synthetic task of the paper's Appendix D.2.
+    This is the synthetic task of Bucarelli et al., Appendix D.2.
 
     Parameters
     ----------
@@ -31,6 +31,15 @@ def make_bands(
     y : ndarray of shape (n_samples,)
         The true classes.
 
+    See Also
+    --------
+    simulate_votes : Turn the true classes into noisy votes.
+
+    References
+    ----------
+    M. S. Bucarelli et al., "Leveraging Inter-rater Agreement for Classification in the
+    Presence of Noisy Labels", CVPR 2023.
+
     Examples
     --------
     >>> import numpy as np
@@ -43,5 +52,6 @@ def make_bands(
     shares = check_prior(prior, np.arange(np.size(prior)))
     X = check_random_state(random_state).uniform(size=(n_samples, 2))
     offset = X[:, 1] - X[:, 0]
+    # The share of the square that lies below the diagonal line through each point.
     area_below = 0.5 + offset - offset * np.abs(offset) / 2
     return X, np.searchsorted(np.cumsum(shares)[:-1], area_below)

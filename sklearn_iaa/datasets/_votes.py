@@ -8,8 +8,8 @@ from sklearn.utils import check_random_state
 
 from .._annotations import Annotations, annotations_from
 from .._annotations.contents import Contents
+from .._annotations.frames import as_cells
 from .._annotations.labels import check_classes, encode_labels, factorize, locate
-from .._annotations.tables import as_cells
 from .._arrays import Ints
 from .._messages import preview
 from .._validation import check_count, check_transition
@@ -45,6 +45,10 @@ def simulate_votes(
     Returns
     -------
     Annotations
+
+    See Also
+    --------
+    make_bands : Features and true labels to simulate votes for.
 
     Examples
     --------
@@ -101,10 +105,10 @@ def _assign(size: Ints, n_annotators: int, rng: np.random.RandomState) -> tuple[
     for m in np.unique(size).tolist():
         rows = np.flatnonzero(size == m)
         chosen = np.tile(np.arange(n_annotators - m, n_annotators), (len(rows), 1))
-        for slot in range(m if m < n_annotators else 0):
-            draw = rng.randint(n_annotators - m + slot + 1, size=len(rows))
-            free = (chosen[:, :slot] != draw[:, None]).all(axis=1)
-            chosen[free, slot] = draw[free]
+        for pick in range(m if m < n_annotators else 0):
+            draw = rng.randint(n_annotators - m + pick + 1, size=len(rows))
+            free = (chosen[:, :pick] != draw[:, None]).all(axis=1)
+            chosen[free, pick] = draw[free]
         items.append(np.repeat(rows, m))
         annotators.append(chosen.ravel())
     return np.concatenate(items), np.concatenate(annotators)
