@@ -1,13 +1,19 @@
 """The package installs, and imports no more than it needs."""
 
 import importlib
+import inspect
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from sklearn_iaa import Annotations, KnownNoise
+
+from .public_api import public_modules, public_objects
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -19,7 +25,10 @@ def python(*arguments, **options):
 
 
 def test_importing_loads_nothing_optional():
-    loaded = python("-c", "import sys, sklearn_iaa; print(*sys.modules)").split()
+    show = "print(*sys.modules)"
+    code = f"import sys, sklearn_iaa; {show}; from sklearn_iaa import *; {show}"
+    at_first, loaded = (line.split() for line in python("-c", code).splitlines())
+    assert "numpy" not in at_first
     assert "sklearn_iaa.inspection" in loaded
     assert not {"torch", "skorch", "cvxpy", "dask", "matplotlib", "typer"} & set(loaded)
 
@@ -32,6 +41,33 @@ def test_a_missing_extra_is_named(module, extra, monkeypatch):
     monkeypatch.setitem(sys.modules, extra, None)
     with pytest.raises(ImportError, match=rf"sklearn-iaa\[{extra}\]"):
         importlib.import_module(f"sklearn_iaa.{module}")
+
+
+@pytest.mark.parametrize("module", public_modules())
+def test_public_names_show_their_source(module):
+    if module == "sklearn_iaa.nn":
+        pytest.importorskip("skorch")
+    for name, value in public_objects(module).items():
+        assert f"{'class' if inspect.isclass(value) else 'def'} {name}" in inspect.getsource(value)
+
+
+class UsersNoise(KnownNoise):
+    pass
+
+
+class UsersVotes(Annotations):
+    pass
+
+
+def test_a_users_subclass_pickles_as_itself():
+    noise = UsersNoise(kappa=0.5).fit([0, 1])
+    noise.remark = "mine"
+    opened = pickle.loads(pickle.dumps(noise))
+    assert (type(opened), opened.remark) == (UsersNoise, "mine")
+    assert (opened.T_ == noise.T_).all()
+    votes = UsersVotes.from_wide([[0, 1], [1, 1]], gold={0: 1})
+    for made in votes, votes[:1], votes.with_gold(None), UsersVotes.concat([votes]):
+        assert type(pickle.loads(pickle.dumps(made))) is UsersVotes
 
 
 def test_the_demo_and_the_report_run_from_a_wheel(tmp_path):
