@@ -1,4 +1,11 @@
-"""The paper's Scenario II: one label per item, and a reported kappa. It needs the torch extra."""
+"""
+One label per item, and a reported kappa
+========================================
+
+Many data sets publish only the majority label and the annotators' agreement. That is enough
+to train through the noise: the paper's Scenario II. The votes here are simulated, and the
+example needs the torch extra.
+"""
 
 import numpy as np
 from sklearn.metrics import balanced_accuracy_score
