@@ -1,8 +1,12 @@
-# Each target sets up what it needs in .venv.
+# Each target but gpu sets up what it needs in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/python -m pip install --no-compile
 
-.PHONY: demo test lint
+# One thread a process, or parallel processes fight over the cores.
+test docs: export OMP_NUM_THREADS := 1
+
+.PHONY: demo test lint docs gpu
 
 demo: .venv/demo.done
 	$(BIN)/python examples/demo.py
@@ -10,9 +14,8 @@ demo: .venv/demo.done
 	$(BIN)/sklearn-iaa aggregate examples/simulated_votes.csv -o demo-output/labels.csv
 	$(BIN)/sklearn-iaa report examples/simulated_votes.csv -o demo-output/report.html
 
-# One thread a process, or the two processes fight over the cores.
 test: .venv/all.done
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/all.done
 	$(BIN)/ruff check .
@@ -20,13 +23,23 @@ lint: .venv/all.done
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Built afresh, since Sphinx does not repeat the warnings of pages that it has cached.
+docs: .venv/all.done
+	rm -rf build/docs docs/gallery
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/docs
+	@echo "Open build/docs/index.html"
+
+# It installs nothing: a machine with a GPU usually has its own build of torch.
+gpu:
+	PYTHONPATH="$(CURDIR)" $(or $(wildcard $(BIN)/python),$(PYTHON)) benchmarks/gpu.py
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/demo.done: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[cli]"
+	$(INSTALL) --quiet --editable ".[cli]"
 	@touch $@
 
 .venv/all.done: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[cli,dask,torch,dev]"
+	$(INSTALL) --quiet --editable ".[cli,dask,torch,dev,docs]"
 	@touch $@
