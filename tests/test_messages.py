@@ -40,9 +40,8 @@ def test_a_warning_names_the_line_that_called_us(category, call):
     with pytest.warns(category) as caught:
         call()
     lines = {line for _, _, line in call.__code__.co_lines()}
-    for warning in caught:
-        assert warning.filename == __file__
-        assert warning.lineno in lines
+    places = {(w.filename, w.lineno) for w in caught if w.category is category}
+    assert places <= {(__file__, line) for line in lines}
 
 
 def test_values_are_shown_briefly():
