@@ -376,7 +376,7 @@ class Annotations(metaclass=PickledByPublicName):
         if isinstance(key, str):
             raise TypeError(
                 f"Got the key {key!r}, but Annotations are indexed by position. "
-                "For ids, use votes[votes.items.get_indexer(ids)]."
+                "For ids, use votes[votes.items.isin(ids)]."
             )
         rows = np.arange(len(self))[key]
         if rows.ndim == 0:
