@@ -50,4 +50,5 @@ def cross_val_predict_proba(
     >>> cross_val_predict_proba(model, X, votes).shape
     (200, 2)
     """
-    return out_of_fold_proba(estimator, X, read_target(X, y), cv, groups, n_jobs)[0]
+    target = read_target(X, y)
+    return out_of_fold_proba(estimator, X, target, cv=cv, groups=groups, n_jobs=n_jobs)[0]

@@ -9,7 +9,7 @@ from .._annotations.labels import locate
 from .._noise.evidence import Evidence, parts_of
 from .._noise.parameter import declared_classes
 from .._validation import check_weights
-from ..metrics import corrected_accuracy
+from ..metrics._accuracy import ranking_score
 from .targets import read_target
 
 
@@ -39,7 +39,7 @@ class VoteClassifierMixin(ClassifierMixin):
         predicted = self.predict(X)
         target = read_target(X, y, declared_classes(self.noise))
         if not isinstance(target, Evidence):
-            return corrected_accuracy(target, predicted, sample_weight=sample_weight)
+            return ranking_score(target, predicted, sample_weight=sample_weight)
         guess = locate(predicted.tolist(), target.classes)
         credit = target.posterior()[np.arange(len(guess)), guess] * (guess >= 0)
         weight = check_weights(sample_weight, len(guess)) * parts_of(target).informative

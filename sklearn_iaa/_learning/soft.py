@@ -14,17 +14,22 @@ from .._arrays import Floats, normalize
 from .._pickling import Versioned
 from .._theory.posterior import IMPOSSIBLE
 from .._validation import check_choice, check_count, check_weights
+from .features import take_rows
+from .refine import Refinement, lift
 from .score import VoteClassifierMixin
 from .targets import TARGETS, supervise
-from .weighted_fit import aligned_proba, fit_on_proba, take_rows, widen
+from .weighted_fit import aligned_proba, fit_on_proba, widen
 
 _REFINE_FOLDS = 5
-# Forests and boosters predict exact zeros, which must not overrule the votes.
-_REFINE_FLOOR = 0.01
 
 
 def _inner_has(method: str) -> Any:
     return available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), method))
+
+
+def _inner_labels(classes: NDArray[Any]) -> NDArray[Any]:
+    """Return what the estimator calls the classes; it would take half points for a regression."""
+    return np.arange(len(classes)) if classes.dtype.kind == "f" else classes
 
 
 class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -42,21 +47,28 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
         Train on the noise model's probabilities, the vote shares, the most voted
         class, or one vote drawn at random.
     refine : int, default=0
-        Rounds in which the features help to settle soft labels: the votes' evidence
-        is combined with out-of-fold predictions. Each round costs five more fits.
+        Rounds in which the features act as one more annotator. Out-of-fold predictions
+        are combined with the votes and, for "posterior", re-estimate each annotator's
+        matrix. It works with one vote an item. Each round costs five more fits.
     random_state : int, RandomState or None, default=None
         Seeds the random vote and the folds, but not ``estimator``.
 
     Attributes
     ----------
     estimator_ : classifier
-        The fitted copy of ``estimator``.
+        The fitted copy of ``estimator``. Labels with fractions reach it as 0, 1, ...
     noise_ : noise model or None
-        None if ``y`` was Evidence, or one label per item with no ``noise``.
+        As fitted on the votes alone. None if ``y`` was Evidence, or one label per item
+        with no known noise.
     label_proba_ : ndarray of shape (n_items, n_classes)
         The targets of the final fit.
     classes_ : ndarray of shape (n_classes,)
         The sorted labels.
+
+    See Also
+    --------
+    sklearn_iaa.nn.NoisyNetClassifier : Trains a torch network on votes.
+    sklearn_iaa.inspection.label_issues : Finds the labels that are likeliest to be wrong.
 
     Examples
     --------
@@ -120,8 +132,13 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
                 "Pass the features, and the kernel as a callable."
             )
         rng = check_random_state(self.random_state)
-        supervision = supervise(X, y, self.noise)
-        classes, label_proba = supervision.classes, supervision.proba(self.targets, rng)
+        judges_annotators = self.refine > 0 and self.targets == "posterior"
+        supervision = supervise(X, y, self.noise, refine=judges_annotators)
+        classes = _inner_labels(supervision.classes)
+        # Under a mere guess at the noise, the votes as they are make the better first targets.
+        label_proba = supervision.proba(
+            "average" if supervision.noise_is_guess else self.targets, rng
+        )
         rows = np.flatnonzero(supervision.informative)
         weight = None
         if sample_weight is not None:
@@ -131,18 +148,27 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
 
         seed = rng.randint(2**31 - 1)
         from_votes = proba = label_proba[rows]
-        if (from_votes.max(axis=1) < 1).any():
-            for _ in range(self.refine):
-                proba = normalize(from_votes * self._lift(X, proba, classes, weight, seed))
+        refinement = None
+        if judges_annotators and supervision.noise is not None:
+            refinement = Refinement(supervision, rows)
+        is_settled = (from_votes.max(axis=1) == 1).all() and not supervision.noise_is_guess
+        for _ in range(0 if is_settled else self.refine):
+            predicted = self._out_of_fold(X, proba, classes, weight, seed)
+            shares = np.average(proba, axis=0, weights=weight)
+            if refinement is None:
+                proba = normalize(from_votes * lift(predicted, shares))
+            else:
+                proba = refinement.posterior(predicted, shares)
         label_proba[rows] = proba
         self.estimator_ = fit_on_proba(clone(self.estimator), X, proba, classes, weight, seed)
-        self.noise_, self.classes_, self.label_proba_ = supervision.noise, classes, label_proba
+        self.noise_, self.classes_ = supervision.fitted_noise, supervision.classes
+        self.label_proba_ = label_proba
         return self
 
-    def _lift(
+    def _out_of_fold(
         self, X: Any, proba: Floats, classes: NDArray[Any], weight: Floats | None, seed: int
     ) -> Floats:
-        """Return how much likelier an item's features make each class, out of fold."""
+        """Predict each item with a copy of the estimator that was trained on the others."""
         predicted = np.empty_like(proba)
         folds = KFold(min(_REFINE_FOLDS, len(proba)), shuffle=True, random_state=seed)
         for train, test in folds.split(proba):
@@ -155,19 +181,19 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
                 seed,
             )
             predicted[test] = aligned_proba(model, take_rows(X, test), classes)
-        share = np.average(proba, axis=0, weights=weight)
-        return _REFINE_FLOOR + predicted / np.maximum(share, 1e-12)
+        return predicted
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Predict the true class of each row of X."""
         check_is_fitted(self)
-        return self.estimator_.predict(X)
+        predicted, is_coded = self.estimator_.predict(X), self.classes_.dtype.kind == "f"
+        return self.classes_[predicted] if is_coded else predicted
 
     @_inner_has("predict_proba")
     def predict_proba(self, X: Any) -> Floats:
         """Predict the probability of each of ``classes_``, for each row of X."""
         check_is_fitted(self)
-        return aligned_proba(self.estimator_, X, self.classes_)
+        return aligned_proba(self.estimator_, X, _inner_labels(self.classes_))
 
     @_inner_has("predict_proba")
     def predict_log_proba(self, X: Any) -> Floats:
@@ -179,11 +205,11 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
     def decision_function(self, X: Any) -> Floats:
         """Return the estimator's scores; a class that it never saw scores lowest."""
         check_is_fitted(self)
-        known = self.estimator_.decision_function(X)
-        if np.array_equal(self.estimator_.classes_, self.classes_):
+        known, classes = self.estimator_.decision_function(X), _inner_labels(self.classes_)
+        if np.array_equal(self.estimator_.classes_, classes):
             return known
         scores = np.column_stack([-known, known]) if known.ndim == 1 else known
-        return widen(scores.astype(float), self.estimator_.classes_, self.classes_, IMPOSSIBLE)
+        return widen(scores.astype(float), self.estimator_.classes_, classes, IMPOSSIBLE)
 
     @property
     def n_features_in_(self) -> int:

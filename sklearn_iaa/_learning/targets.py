@@ -6,18 +6,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_consistent_length, column_or_1d
 
 from .._annotations import Annotations, coded_votes, contents_of, majority_codes, with_classes
-from .._annotations.coerce import as_annotations
+from .._annotations.coerce import as_annotations, is_flat
 from .._arrays import Floats, Ints
 from .._messages import preview, warn
 from .._noise.evidence import Evidence, parts_of
+from .._noise.known import KnownNoise
 from .._noise.parameter import declared_classes, fit_noise
 from .._votes.coded import NO_GOLD
 from ..exceptions import InputWarning
+from .features import one_row_per_item
 
 TARGETS = ("posterior", "average", "majority", "random")
+# Where refine starts when no item has two votes: how often a vote is right.
+_GUESSED_ACCURACY = 0.7
+# With fewer items, a table of votes could look one-hot encoded by chance.
+_ONE_HOT_ITEMS = 20
 
 
 @dataclass(frozen=True)
@@ -25,13 +32,20 @@ class Supervision:
     """The votes behind a classifier's ``y``, and what the noise model made of them.
 
     ``votes`` is None if ``y`` was Evidence. ``evidence`` is None if ``y`` was one label
-    per item, taken as clean. ``noise`` is None in both cases.
+    per item, taken as clean. ``noise`` is None in both cases. It is a mere guess where the
+    votes could not be compared, and ``refine`` is to correct it.
     """
 
     classes: NDArray[Any]
     votes: Annotations | None
     evidence: Evidence | None
     noise: Any
+    noise_is_guess: bool = False
+
+    @property
+    def fitted_noise(self) -> Any:
+        """The noise model to show as ``noise_``."""
+        return None if self.noise_is_guess else self.noise
 
     @property
     def gold(self) -> Ints:
@@ -97,8 +111,9 @@ def read_target(X: Any, y: Any, classes: Any = None) -> Annotations | Evidence:
         target = as_annotations(y, classes, flat_ok=True)
         if not isinstance(y, Annotations):
             _refuse_one_hot(target)
+    rows = one_row_per_item(X)
     try:
-        check_consistent_length(X, target)
+        check_consistent_length(rows, target)
     except ValueError as error:
         raise ValueError(
             f"{error}: the lengths of X and y differ. For a long table, list the items "
@@ -110,7 +125,7 @@ def read_target(X: Any, y: Any, classes: Any = None) -> Annotations | Evidence:
 
 def _refuse_one_hot(votes: Annotations) -> None:
     width = len(votes.annotators)
-    is_binary = len(votes) >= 20 and width > 1 and votes.classes.tolist() == [0, 1]
+    is_binary = len(votes) >= _ONE_HOT_ITEMS and width > 1 and votes.classes.tolist() == [0, 1]
     if is_binary and (votes.counts == [width - 1, 1]).all():
         raise ValueError(
             "y looks one-hot encoded, but a table is read as a column of labels per "
@@ -135,21 +150,71 @@ def _refuse_other_order(X: Any, target: Annotations | Evidence) -> None:
         )
 
 
-def supervise(X: Any, y: Any, noise: Any) -> Supervision:
-    """Read ``y`` and fit the noise model on it."""
-    classes = declared_classes(noise)
-    target = read_target(X, y, classes)
+def supervise(
+    X: Any, y: Any, noise: Any, *, refine: bool = False, classes: Any = None
+) -> Supervision:
+    """Read ``y`` and fit the noise model on it.
+
+    ``refine`` says that the caller will re-estimate the annotators from the features.
+    ``classes`` are those of an earlier fit that is to be continued.
+    """
+    target = read_target(X, y, declared_classes(noise) if classes is None else classes)
     if isinstance(target, Evidence):
         return Supervision(target.classes, None, target, fit_noise(noise, target))
-    if noise is None and coded_votes(target).n_votes.max(initial=0) == 1:
+    is_given = isinstance(noise, KnownNoise | FrozenEstimator)
+    lacks_overlap = coded_votes(target).n_votes.max(initial=0) == 1 and not is_given
+    if lacks_overlap and refine and len(target.classes) > 1:
+        guess = _guess_noise(len(target.classes)).fit(target)
+        return Supervision(target.classes, target, guess.transform(target), guess, True)
+    if lacks_overlap and noise is None:
         warn(
-            "y has one label per item, so the noise cannot be estimated, and the labels "
-            "are taken as clean. Pass all the votes, or noise=KnownNoise(...).",
+            "y has one label per item, so agreement cannot be measured, and the labels are taken "
+            "as clean. Pass all the votes, set refine to let the features judge the annotators, "
+            "or give noise=KnownNoise(...).",
             InputWarning,
         )
         return Supervision(target.classes, target, None, None)
     # A frozen model knows a raw table's annotators by their columns.
-    votes = y if len(target.annotators) > 1 else target
-    fitted = fit_noise(noise, votes)
+    as_given = len(target.annotators) > 1 and (
+        classes is None or isinstance(noise, FrozenEstimator)
+    )
+    votes = y if as_given else target
+    try:
+        fitted = fit_noise(noise, votes)
+    except ValueError as error:
+        if not lacks_overlap:
+            raise
+        raise ValueError(
+            f"{error} With one vote an item, set the classifier's refine, so that the features "
+            "judge the annotators."
+        ) from None
     evidence = fitted.transform(votes)
     return Supervision(fitted.classes_, with_classes(target, fitted.classes_), evidence, fitted)
+
+
+def _guess_noise(n_classes: int) -> KnownNoise:
+    T = np.full((n_classes, n_classes), (1 - _GUESSED_ACCURACY) / (n_classes - 1))
+    np.fill_diagonal(T, _GUESSED_ACCURACY)
+    return KnownNoise(T=T)
+
+
+def supervise_held_out(X: Any, y: Any, training: Supervision) -> Supervision:
+    """Read a validation set's ``y``, by the noise model that was fitted on the training votes."""
+    target = read_target(X, y, training.classes)
+    if isinstance(target, Evidence):
+        require_classes(target.classes, training.classes, "the training votes")
+        return Supervision(target.classes, None, target, None)
+    trained_on_labels = training.votes is not None and len(training.votes.annotators) == 1
+    if training.noise is None or (is_flat(y) and not trained_on_labels):
+        return Supervision(target.classes, target, None, None)
+    evidence = training.noise.transform(y if len(target.annotators) > 1 else target)
+    return Supervision(target.classes, target, evidence, training.noise)
+
+
+def require_classes(found: NDArray[Any], expected: NDArray[Any], source: str) -> None:
+    """Refuse other classes than those that the outputs stand for."""
+    if found.tolist() != expected.tolist():
+        raise ValueError(
+            f"Got the classes {preview(found)}, expected those of {source}, {preview(expected)}. "
+            "Name them all in the noise model's classes=."
+        )

@@ -5,27 +5,20 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.model_selection import check_cv, train_test_split
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import has_fit_parameter
 
 from .._annotations.labels import locate
 from .._arrays import Floats, Ints
 from .._messages import preview, warn
 from ..exceptions import InputWarning
+from .features import take_rows
 
 # A class below this share of an item's largest probability is not worth a row.
 _REAL_WEIGHT = 1e-3
 # Where HistGradientBoosting's early_stopping="auto" turns on.
 _AUTO_STOPPING_ROWS = 10_000
-
-
-def take_rows(X: Any, rows: Ints) -> Any:
-    """Select rows of any feature container."""
-    # Despite its name, _safe_indexing is in scikit-learn's documented API.
-    return _safe_indexing(X.tocsr() if sparse.issparse(X) else indexable(X)[0], rows)
 
 
 def widen(table: Floats, columns: NDArray[Any], classes: NDArray[Any], fill: float = 0) -> Floats:
@@ -74,18 +67,31 @@ def fit_on_proba(
     if len(item) == len(proba):
         return estimator.fit(X, hard, sample_weight=share)
 
-    rows, extra, changes = _validate_by_item(estimator, item, hard, seed)
-    if extra is not None:
-        extra = {
-            "X_val": take_rows(X, item[extra]),
-            "y_val": classes[label[extra]],
-            "sample_weight_val": share[extra],
+    rows, held_rows, changes = _validate_by_item(estimator, item, hard, seed)
+    held_out = {}
+    if held_rows is not None:
+        held_out = {
+            "X_val": take_rows(X, item[held_rows]),
+            "y_val": classes[label[held_rows]],
+            "sample_weight_val": share[held_rows],
         }
     original = {name: getattr(estimator, name) for name in changes}
     estimator.set_params(**changes).fit(
-        take_rows(X, item[rows]), classes[label[rows]], sample_weight=share[rows], **extra or {}
+        take_rows(X, item[rows]), classes[label[rows]], sample_weight=share[rows], **held_out
     )
+    _warn_of_out_of_bag(estimator)
     return estimator.set_params(**original)
+
+
+def _warn_of_out_of_bag(estimator: Any) -> None:
+    asked = (v for name, v in estimator.get_params().items() if name.endswith("oob_score"))
+    if any(asked):
+        warn(
+            f"{type(estimator).__name__}'s oob_score_ is misleading here: soft labels repeat each "
+            "item under several classes, so a row that is out of the bag has twins in it. Turn "
+            "oob_score off, and use cross_val_score on the SoftLabelClassifier.",
+            InputWarning,
+        )
 
 
 def _require_weights(estimator: Any) -> None:

@@ -1,23 +1,25 @@
-"""The module, callbacks and defaults for one fit."""
+"""The module, loaders, callbacks and defaults for one fit."""
 
-import math
+from collections.abc import Mapping
 from copy import deepcopy
 from inspect import signature
 from typing import Any
 
+import numpy as np
 import torch
 from skorch.callbacks import EarlyStopping, ProgressBar
 
-from .._arrays import Floats, Ints
-from ._data import fetch, moments
+from .._arrays import Floats
+from .._messages import warn
+from ..exceptions import InputWarning
+from ._data import Batches, SamplerOfRows, as_fetched, fetch, moments
 from ._mlp import MLP
-from ._net import RefuseNaN
 
 
 def build_module(
-    module: Any, options: dict[str, Any], X: Any, rows: Ints, weight: Floats, n_classes: int
+    module: Any, options: dict[str, Any], train: Batches, weight: Floats, n_classes: int
 ) -> torch.nn.Module:
-    """Return a module of our own to train."""
+    """Return a module of our own to train. ``weight`` has an entry for each training row."""
     if isinstance(module, torch.nn.Module):
         if options:
             raise ValueError(
@@ -31,37 +33,87 @@ def build_module(
     wanted = signature(factory).parameters.keys() - options.keys()
     sizes: dict[str, Any] = {"n_classes": n_classes} if "n_classes" in wanted else {}
     if "n_features" in wanted:
-        sizes["n_features"] = fetch(X, rows[:1]).numel()
+        sizes["n_features"] = _first_item(train).numel()
     built = factory(**sizes, **options)
     if isinstance(built, MLP):
-        if fetch(X, rows[:1]).dtype == torch.float64:
+        if _first_item(train).dtype == torch.float64:
             built.double()
-        for buffer, value in zip((built.mean, built.scale), moments(X, rows, weight), strict=True):
+        standard = moments(train.features, train.rows, weight)
+        for buffer, value in zip((built.mean, built.scale), standard, strict=True):
             buffer.copy_(torch.from_numpy(value))
     return built
 
 
-def optimizer_defaults(
-    optimizer: Any, module: torch.nn.Module, total_weight: float, given: dict[str, Any]
+def _first_item(train: Batches) -> torch.Tensor:
+    item = fetch(train.features, train.rows[:1])
+    if isinstance(item, Mapping):
+        raise TypeError(
+            f"X is a dict of the inputs {list(item)}, and the module takes one array. Pass a "
+            "module with those arguments, or X as an array or a Dataset of arrays."
+        )
+    return item
+
+
+def settle_precision(module: torch.nn.Module, device: torch.device, mixed_precision: bool) -> None:
+    """Keep our MLP in float64 only where that costs little, and warn of another that stays so."""
+    if isinstance(module, MLP) and (mixed_precision or device.type != "cpu"):
+        module.float()
+    if mixed_precision and any(weights.dtype == torch.float64 for weights in module.parameters()):
+        warn(
+            "mixed_precision does nothing for a float64 module. Call .float() on it.", InputWarning
+        )
+
+
+def optimizer_options(
+    optimizer: Any,
+    module: torch.nn.Module,
+    device: torch.device,
+    total_weight: float,
+    given: dict[str, Any],
 ) -> dict[str, Any]:
-    """Return the options that the user left open."""
+    """Return the user's options, and defaults for those that they left open."""
     defaults: dict[str, Any] = {}
     if isinstance(module, MLP) and "weight_decay" in signature(optimizer).parameters:
         # A Gaussian prior on the weights: more inputs can memorise more wrong labels.
         precision = min(len(module.mean) / 10, 20)
         defaults["weight_decay"] = min(precision / total_weight, 0.02)
-    if optimizer in (torch.optim.Adam, torch.optim.AdamW) and "foreach" not in given:
+    is_adam = optimizer in (torch.optim.Adam, torch.optim.AdamW)
+    rules_out_fused = given.keys() & {"foreach", "differentiable", "capturable"}
+    if is_adam and not rules_out_fused and _can_fuse(module, device):
         defaults["fused"] = True
-    return defaults
+    # torch refuses to load a checkpoint that holds a numpy scalar.
+    options = (defaults | given).items()
+    return {name: v.item() if isinstance(v, np.generic) else v for name, v in options}
 
 
-def auto_epochs(n_items: int, batch_size: int) -> int:
+def _can_fuse(module: torch.nn.Module, device: torch.device) -> bool:
+    return device.type in ("cpu", "cuda") and all(
+        type(weights) is torch.nn.Parameter
+        and weights.is_floating_point()
+        and weights.is_contiguous()
+        for weights in module.parameters()
+    )
+
+
+def loader_options(given: dict[str, Any], batches: Batches, batch_size: int) -> dict[str, Any]:
+    """Return the arguments of a DataLoader over ``batches``, from the user's."""
+    options = given | {"batch_size": int(given.get("batch_size", batch_size))}
+    for name in "sampler", "batch_sampler":
+        if given.get(name) is not None:
+            options |= {name: SamplerOfRows(given[name], batches), "shuffle": False}
+    if given.get("batch_sampler") is not None:
+        # skorch always passes a batch size, and torch allows only this one beside a batch sampler.
+        options |= {"batch_size": 1, "drop_last": False}
+    return options | {"collate_fn": as_fetched}
+
+
+def auto_epochs(steps_per_epoch: int) -> int:
     """Return epochs for about a thousand steps, and from 10 to 200."""
-    return min(max(1000 // math.ceil(n_items / batch_size), 10), 200)
+    return min(max(1000 // max(steps_per_epoch, 1), 10), 200)
 
 
 def build_callbacks(callbacks: Any, patience: int | None, verbose: int) -> list[Any]:
-    """Return copies of the user's callbacks, and ours after them."""
+    """Return copies of the user's callbacks, and the usual ones after them."""
     built = deepcopy(list(callbacks or []))
     given = [callback[1] if isinstance(callback, tuple) else callback for callback in built]
 
@@ -70,7 +122,10 @@ def build_callbacks(callbacks: Any, patience: int | None, verbose: int) -> list[
 
     watched = {callback.monitor for callback in given if isinstance(callback, EarlyStopping)}
     if patience is None and "valid_loss" in watched:
-        raise ValueError("EarlyStopping watches the validation loss. Set validation_fraction.")
+        raise ValueError(
+            "EarlyStopping watches the validation loss. Set validation_fraction, or pass "
+            "validation= to fit."
+        )
     if patience is not None and lacks(EarlyStopping):
         # A relative threshold would turn round where the backward loss is negative.
         stopping = EarlyStopping(
@@ -79,7 +134,7 @@ def build_callbacks(callbacks: Any, patience: int | None, verbose: int) -> list[
         built.append(("early_stopping", stopping))
     if verbose > 1 and lacks(ProgressBar):
         built.append(("progress_bar", ProgressBar()))
-    return [("refuse_nan", RefuseNaN()), *built]
+    return built
 
 
 def has_batch_norm(module: torch.nn.Module) -> bool:

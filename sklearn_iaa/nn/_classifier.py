@@ -1,7 +1,8 @@
 """A scikit-learn classifier around a torch module, trained on votes."""
 
 import math
-from typing import Any, Self
+from copy import deepcopy
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -10,21 +11,35 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
-from skorch.helper import predefined_split
 
 from .._arrays import Floats, Ints
+from .._learning.features import is_named_inputs
 from .._learning.score import VoteClassifierMixin
-from .._learning.targets import supervise
-from .._pickling import Versioned
-from .._theory.policies import POLICIES
-from .._validation import check_choice, check_count, check_number, check_weights
-from . import _building, _device
-from ._data import Batches, as_fetched, call, fetch, is_dataset
-from ._net import Net, RefuseNaN, check_output
-from ._objective import LOSSES, Objective, objective
+from .._learning.targets import Supervision, require_classes, supervise, supervise_held_out
+from .._pickling import Migrations, State, Versioned
+from .._validation import check_weights
+from . import _building, _device, _settings
+from ._data import Batches, NamedArrays, is_dataset
+from ._net import check_output, predict_logits
+from ._objective import Objective, objective
+from ._training import OWN_CALLBACKS, build_net
 
-_PREFIXES = ("module", "optimizer", "criterion", "callbacks", "iterator_train", "iterator_valid")
-_HOLD_TENSORS = ("module", "module_", "callbacks", "callbacks_", "base_loss", "_routed")
+_HOLD_TENSORS = (
+    "module",
+    "module_",
+    "callbacks",
+    "callbacks_",
+    "base_loss",
+    "_routed",
+    "_earlier_fit",
+)
+
+
+def _from_format_1(state: State) -> State:
+    if "_packed" in state:
+        state |= _device.load_onto_cpu(state.pop("_packed"))
+    fitted: State = {"_earlier_fit": {}} if "module_" in state else {}
+    return state | fitted | {"refine": False, "mixup": "auto", "warm_start": False}
 
 
 class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
@@ -35,8 +50,9 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
     Parameters
     ----------
     module : torch module, its class, or None, default=None
-        Maps a batch to logits. None means :class:`MLP`. An instance is copied. A class
-        is given ``n_features`` and ``n_classes`` if it takes them.
+        Maps a batch to logits, or to an output with ``.logits`` as Hugging Face models do.
+        None means :class:`MLP`. An instance is copied. A class is given ``n_features`` and
+        ``n_classes`` if it takes them.
     loss : str, default="likelihood"
         - "likelihood": the probability of all the votes.
         - "posterior", "weighted": the posterior as a soft label, or as weights.
@@ -50,6 +66,12 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         correct by the policy's own matrix. None corrects each vote by ``T_``.
     noise : noise model, default=None
         None means ``NoiseTransitionEstimator()``.
+    refine : bool, default=False
+        Re-estimate each annotator's matrix from the network's predictions, every few epochs.
+        It works with one vote an item. For "likelihood", "posterior" and "weighted".
+    mixup : float or "auto", default="auto"
+        Train on blends of two items, in shares drawn from Beta(mixup, mixup); 0 is off.
+        "auto" is 1 where ``refine`` trains the default module on floats, and otherwise 0.
     optimizer : torch optimizer class, default=torch.optim.Adam
         For :class:`MLP`, weight decay defaults to min(n_features / 10, 20) / n_items,
         and at most 0.02.
@@ -64,12 +86,15 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         restore the best weights.
     patience : int, default=10
         Epochs to wait for a better validation loss.
+    warm_start : bool, default=False
+        Let ``fit`` train the fitted module for ``max_epochs`` more. The history and the
+        optimizer's state go on, and the same data gives the same validation items.
     callbacks : list of skorch callbacks, default=None
         They are copied. An ``EarlyStopping`` among them replaces the built-in one.
     device : str or torch.device, default="auto"
         "auto" takes CUDA where there is one.
     mixed_precision : bool, default=False
-        Train a float32 module under bfloat16 autocast.
+        Train under bfloat16 autocast. A module of your own must not be float64.
     verbose : int, default=0
         1 prints a line per epoch, and 2 adds a progress bar.
     random_state : int, RandomState or None, default=None
@@ -89,9 +114,20 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
     device_ : str
         Where it was trained. It predicts there too, or on the CPU if that is gone.
     noise_ : noise model or None
-        None if ``y`` was Evidence, or one label per item with no ``noise``.
+        As fitted on the votes alone. None if ``y`` was Evidence, or one label per item
+        with no known noise.
     classes_ : ndarray of shape (n_classes,)
         The sorted labels.
+
+    See Also
+    --------
+    sklearn_iaa.SoftLabelClassifier : Trains any scikit-learn classifier on votes.
+
+    References
+    ----------
+    Khetan, Lipton and Anandkumar, "Learning from noisy singly-labeled data", 2017.
+
+    Zhang, Cisse, Dauphin and Lopez-Paz, "mixup: Beyond empirical risk minimization", 2018.
 
     Examples
     --------
@@ -103,6 +139,13 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
     True
     """
 
+    _migrations: ClassVar[Migrations] = {1: _from_format_1}
+    module_: torch.nn.Module
+    history_: Any
+    classes_: NDArray[Any]
+    # For a warm start: the random state before the fit, and the optimizer's state by its name.
+    _earlier_fit: dict[str, Any]
+
     def __init__(
         self,
         module: Any = None,
@@ -111,12 +154,15 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         base_loss: Any = "cross_entropy",
         aggregation: str | None = None,
         noise: Any = None,
+        refine: bool = False,
+        mixup: float | str = "auto",
         optimizer: Any = torch.optim.Adam,
         lr: float = 0.001,
         max_epochs: int | str = "auto",
         batch_size: int = 128,
         validation_fraction: float | None = None,
         patience: int = 10,
+        warm_start: bool = False,
         callbacks: Any = None,
         device: Any = "auto",
         mixed_precision: bool = False,
@@ -129,12 +175,15 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         self.base_loss = base_loss
         self.aggregation = aggregation
         self.noise = noise
+        self.refine = refine
+        self.mixup = mixup
         self.optimizer = optimizer
         self.lr = lr
         self.max_epochs = max_epochs
         self.batch_size = batch_size
         self.validation_fraction = validation_fraction
         self.patience = patience
+        self.warm_start = warm_start
         self.callbacks = callbacks
         self.device = device
         self.mixed_precision = mixed_precision
@@ -148,30 +197,13 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, and prefixed options such as ``module__dropout``."""
-        routed = {name: params.pop(name) for name in list(params) if _is_routed(name)}
+        routed = {name: params.pop(name) for name in list(params) if _settings.is_routed(name)}
         super().set_params(**params)
         self._routed = self._routed | routed
         return self
 
-    def _options(self, prefix: str) -> dict[str, Any]:
-        split = ((name.partition("__"), value) for name, value in self._routed.items())
-        return {option: value for (head, _, option), value in split if head == prefix}
-
-    def _check_parameters(self) -> None:
-        check_choice("loss", self.loss, LOSSES)
-        check_choice("aggregation", self.aggregation, (None, *POLICIES))
-        check_count("patience", self.patience, 1)
-        if self.max_epochs != "auto":
-            check_count("max_epochs", self.max_epochs, 1)
-        if self.batch_size != -1:
-            check_count("batch_size", self.batch_size, 1)
-        if unknown := [name for name in self._routed if not _is_routed(name)]:
-            raise ValueError(
-                f"Got the unknown parameters {unknown}. Further options need one of the "
-                f"prefixes {', '.join(prefix + '__' for prefix in _PREFIXES)}."
-            )
-
     def _features(self, X: Any, *, reset: bool) -> Any:
+        X = NamedArrays(X) if is_named_inputs(X) else X
         if is_dataset(X):
             if reset:
                 self.__dict__.pop("n_features_in_", None)
@@ -181,61 +213,86 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         X = validate_data(self, X, reset=reset, accept_sparse="csr", allow_nd=True)
         return sparse.csr_array(X) if sparse.issparse(X) else X
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
         """Fit the noise model on the votes, and train the network.
 
         Parameters
         ----------
-        X : array-like, sparse matrix or torch Dataset
-            A row or an image per item. Of a Dataset's pairs, only the first is used.
+        X : array-like, sparse matrix, dict of arrays or Dataset
+            A row or an image per item. A dict's arrays are passed to the module by name, and
+            so are a Dataset's dicts. Of a Dataset's pairs, only the first is used.
         y : Annotations, Evidence, table of votes or array-like of shape (n_items,)
             The votes, or one label per item.
         sample_weight : array-like of shape (n_items,), default=None
             The weight of each item's loss.
+        validation : (X, y), default=None
+            Your own held-out items, in place of ``validation_fraction``. Their votes are read
+            by the training votes' noise model. A flat array is taken as clean labels, unless
+            the training ``y`` is flat too.
 
         Returns
         -------
         self
         """
-        self._check_parameters()
-        if isinstance(X, dict) and not sparse.issparse(X):
-            raise TypeError("X is a dict. Pass a torch Dataset whose items are dicts instead.")
+        settings = self.get_params(deep=False)
+        _settings.check(settings, list(self._routed), validation)
+        goes_on = self.warm_start and hasattr(self, "module_")
+        earlier = self._earlier_fit if goes_on else {}
         device, rng = _device.choose(self.device), check_random_state(self.random_state)
-        seed = rng.randint(2**31 - 1)
-        supervision = supervise(X, y, self.noise)
-        X, n_classes = self._features(X, reset=True), len(supervision.classes)
-        informative = supervision.informative
-        weight = check_weights(sample_weight, len(informative)) * informative
-        train, valid = self._split(np.flatnonzero(weight), rng)
+        if "random_state" in earlier:
+            # Another split would validate on items that the module has been trained on.
+            rng = np.random.RandomState()
+            rng.set_state(earlier["random_state"])
+        random_state = rng.get_state()
+        seed = rng.randint(2**31 - 1) + (len(self.history_) if goes_on else 0)
+
+        classes = self.classes_ if goes_on else None
+        supervision = supervise(X, y, self.noise, refine=self.refine, classes=classes)
+        if goes_on:
+            require_classes(supervision.classes, self.classes_, "the earlier fit")
+        X = self._features(X, reset=not goes_on)
+        weight = check_weights(sample_weight, len(supervision.informative))
+        weight *= supervision.informative
+        train_rows, valid_rows = self._split(np.flatnonzero(weight), rng)
         goal = objective(supervision, self.loss, self.base_loss, self.aggregation, rng)
         if sample_weight is not None:
-            goal.inputs["weight"] = weight / weight[train].mean()
+            goal.inputs["weight"] = weight / weight[train_rows].mean()
+        valid = Batches(X, valid_rows, goal.inputs, _settings.collate(settings, "valid"))
+        if validation is not None:
+            goal, valid = self._own_validation(validation, supervision, goal, rng)
+        train = Batches(X, train_rows, goal.inputs, _settings.collate(settings, "train"))
 
         with _device.seeded(seed, device):
-            module = _building.build_module(
-                self.module, self._options("module"), X, train, weight[train], n_classes
-            )
-            collate = self._collate()
-            labels = goal.inputs["target"].argmax(axis=1)
-            sides = [Batches(X, rows, goal.inputs, labels, **collate) for rows in (train, valid)]
-            net = self._net(module, goal, sides, weight[train].sum(), device, seed)
-            net.fit(sides[0], None)
+            if goes_on:
+                module = deepcopy(self.module_)
+            else:
+                options, n_classes = _settings.routed(settings, "module"), len(supervision.classes)
+                module = _building.build_module(
+                    self.module, options, train, weight[train_rows], n_classes
+                )
+            _building.settle_precision(module, device, self.mixed_precision)
+            total_weight = weight[train_rows].sum()
+            net = build_net(
+                settings, module, supervision, goal, (train, valid), total_weight, device, seed
+            ).initialize()
+            optimizer_name = type(net.optimizer_).__name__
+            if goes_on:
+                net.continue_from(self.history_, earlier.get(optimizer_name))
+            net.partial_fit(train, None)
+
         self.module_, self.history_, self.device_ = net.module_.eval(), net.history_, str(device)
         self.module_.zero_grad()
-        self.callbacks_ = [pair for pair in net.callbacks_ if not isinstance(pair[1], RefuseNaN)]
-        self.noise_, self.classes_ = supervision.noise, supervision.classes
+        self.callbacks_ = [pair for pair in net.callbacks_ if pair[0] not in OWN_CALLBACKS]
+        self.noise_, self.classes_ = supervision.fitted_noise, supervision.classes
+        self._earlier_fit = {"random_state": random_state}
+        if self.warm_start:  # only then, since it is twice the size of the weights
+            self._earlier_fit[optimizer_name] = net.optimizer_.state_dict()
         return self
 
-    def _collate(self) -> dict[str, Any]:
-        collate = self._routed.get("iterator_train__collate_fn")
-        return {} if collate is None else {"collate": collate}
-
     def _split(self, rows: Ints, rng: np.random.RandomState) -> tuple[Ints, Ints]:
-        share = self.validation_fraction
         n_valid = 0
-        if share is not None:
-            check_number("validation_fraction", share, 0, 1)
-            n_valid, rows = math.ceil(share * len(rows)), rng.permutation(rows)
+        if self.validation_fraction is not None:
+            n_valid, rows = math.ceil(self.validation_fraction * len(rows)), rng.permutation(rows)
         if n_valid == len(rows):
             raise ValueError(
                 f"No item is left to train on, of n_samples={len(rows)} with a vote and a "
@@ -243,68 +300,32 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
             )
         return rows[n_valid:], rows[:n_valid]
 
-    def _net(
-        self,
-        module: torch.nn.Module,
-        goal: Objective,
-        sides: list[Batches],
-        total_weight: float,
-        device: torch.device,
-        seed: int,
-    ) -> Net:
-        train, valid = sides
-        size = self._routed.get("iterator_train__batch_size", self.batch_size)
-        size = len(train) if size == -1 else int(size)
-        own_order = {"sampler", "batch_sampler"} & self._options("iterator_train").keys()
-        defaults = _building.optimizer_defaults(
-            self.optimizer, module, total_weight, self._options("optimizer")
+    def _own_validation(
+        self, validation: Any, training: Supervision, goal: Objective, rng: np.random.RandomState
+    ) -> tuple[Objective, Batches]:
+        """Return an objective that serves both sets, and the validation set's batches."""
+        X, y = validation
+        held_out = supervise_held_out(X, y, training)
+        rows = np.flatnonzero(held_out.informative)
+        if not len(rows):
+            raise ValueError("No validation item has a vote or a gold label.")
+        goal, held_goal = goal.shared_with(
+            objective(held_out, self.loss, self.base_loss, self.aggregation, rng)
         )
-        options = {
-            **{f"optimizer__{name}": value for name, value in defaults.items()},
-            **{f"criterion__{name}": value for name, value in goal.options.items()},
-            "iterator_train__shuffle": not own_order,
-            "iterator_train__generator": torch.Generator().manual_seed(seed),
-            "iterator_train__drop_last": len(train) % size == 1
-            and _building.has_batch_norm(module),
-            **{k: v for k, v in self._routed.items() if not k.startswith("module__")},
-            "criterion__reduction": "none",
-            "iterator_train__collate_fn": as_fetched,
-            "iterator_valid__collate_fn": as_fetched,
-        }
-        patience = self.patience if len(valid) else None
-        auto = self.max_epochs == "auto"
-        return Net(
-            module,
-            goal.criterion,
-            n_classes=goal.inputs["target"].shape[1],
-            mixed_precision=self.mixed_precision,
-            optimizer=self.optimizer,
-            lr=self.lr,
-            max_epochs=_building.auto_epochs(len(train), size) if auto else self.max_epochs,
-            batch_size=int(self.batch_size),
-            train_split=predefined_split(valid) if len(valid) else None,
-            callbacks=_building.build_callbacks(self.callbacks, patience, self.verbose),
-            predict_nonlinearity=torch.nn.Softmax(dim=1),
-            device=device,
-            verbose=self.verbose,
-            **options,
-        )
+        collate = _settings.collate(self._routed, "valid")
+        return goal, Batches(self._features(X, reset=False), rows, held_goal.inputs, collate)
 
     def predict_log_proba(self, X: Any) -> Floats:
         """Return the logarithm of ``predict_proba``."""
         check_is_fitted(self, "module_")
         X = self._features(X, reset=False)
-        n_items = len(X) if is_dataset(X) else X.shape[0]
-        device = torch.device(self.device_)
-        device = device if _device.is_present(device) else torch.device("cpu")
-        module = self.module_.to(device).eval()
+        rows = np.arange(len(X) if is_dataset(X) else X.shape[0])
+        device = self.device_ if _device.is_present(self.device_) else "cpu"
         size = self._routed.get("iterator_valid__batch_size", self.batch_size)
-        rows, outputs = np.arange(n_items), []
-        with torch.no_grad():
-            for part in [rows] if size == -1 else np.split(rows, range(size, n_items, size)):
-                outputs.append(call(module, fetch(X, part, **self._collate()), device))
-                check_output(outputs[-1], len(self.classes_))
-        return torch.cat(outputs).cpu().double().log_softmax(1).numpy()
+        collate = _settings.collate(self._routed, "valid")
+        logits = predict_logits(self.module_.to(device), X, rows, size, collate, device)
+        check_output(logits, len(self.classes_))
+        return logits.log_softmax(1).numpy()
 
     def predict_proba(self, X: Any) -> Floats:
         """Predict the probability of each true class, for each item of X."""
@@ -324,14 +345,10 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        if "_packed" in state:
+        if "_packed" in self.__dict__:
             self.__dict__.update(_device.unpack(self.__dict__.pop("_packed")))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
-
-
-def _is_routed(name: str) -> bool:
-    return "__" in name and name.partition("__")[0] in _PREFIXES

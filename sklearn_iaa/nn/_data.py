@@ -1,6 +1,6 @@
-"""Batches from arrays, sparse matrices and torch Datasets."""
+"""Batches from arrays, sparse matrices, dicts of arrays and torch Datasets."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,25 +12,73 @@ from torch import Tensor
 from torch.utils.data import Dataset, default_collate
 
 from .._arrays import Floats, Ints
+from .._learning.features import count_rows, is_named_inputs
 
+# Rows x features that are fetched at once to standardise them.
 _MOMENT_CELLS = 2**22
+
+Collate = Callable[[list[Any]], Any] | None
+
+
+class NamedArrays(Dataset[Any]):
+    """A dict with an array for each argument of the module, as a tokenizer gives."""
+
+    def __init__(self, inputs: Mapping[str, Any]) -> None:
+        self.n_items = count_rows(inputs)
+        self.tensors = {name: _as_tensor(name, values) for name, values in inputs.items()}
+
+    def __len__(self) -> int:
+        return self.n_items
+
+    def __getitem__(self, rows: Any) -> dict[str, Tensor]:
+        return {name: tensor[rows] for name, tensor in self.tensors.items()}
+
+
+def _as_tensor(name: str, values: Any) -> Tensor:
+    if isinstance(values, Tensor):
+        return values.detach()
+    try:
+        return torch.from_numpy(np.array(values))
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"The input {name!r} is not an array of numbers with rows of one length. Tokenize "
+            "texts with padding, and leave out whatever the module does not take."
+        ) from None
 
 
 def is_dataset(X: Any) -> bool:
     """Tell features that are fetched item by item from an array."""
-    return isinstance(X, Dataset | SliceDataset)
+    if isinstance(X, Dataset | SliceDataset):
+        return True
+    # A list of dicts, or a Hugging Face Dataset, which is no torch Dataset.
+    is_table = hasattr(X, "__array__") or sparse.issparse(X) or is_named_inputs(X)
+    return not is_table and hasattr(X, "__getitem__") and len(X) > 0 and isinstance(X[0], Mapping)
 
 
-def fetch(X: Any, rows: Ints, collate: Callable[..., Any] = default_collate) -> Any:
+def fetch(X: Any, rows: Ints, collate: Collate = None) -> Any:
     """Return some rows as tensors. Of a Dataset's (x, y) pairs only x is used."""
-    if is_dataset(X):
-        items = [X[row] for row in rows.tolist()]
-        return collate([item[0] if isinstance(item, tuple | list) else item for item in items])
-    return torch.from_numpy(X[rows].toarray() if sparse.issparse(X) else X[rows])
+    if isinstance(X, NamedArrays) and collate is None:
+        return X[torch.from_numpy(rows)]
+    if not is_dataset(X):
+        return torch.from_numpy(X[rows].toarray() if sparse.issparse(X) else X[rows])
+    items = [X[row] for row in rows.tolist()]
+    batch = (collate or _stack)([x[0] if isinstance(x, tuple | list) else x for x in items])
+    return dict(batch) if isinstance(batch, Mapping) else batch
+
+
+def _stack(items: list[Any]) -> Any:
+    if not isinstance(items[0], Mapping):
+        return default_collate(items)
+    # torch's own function would turn lists of token ids into a list of columns.
+    columns = {name: [item[name] for item in items] for name in items[0]}
+    return {
+        name: torch.stack(values) if isinstance(values[0], Tensor) else _as_tensor(name, values)
+        for name, values in columns.items()
+    }
 
 
 def call(module: torch.nn.Module, batch: Any, device: Any) -> Any:
-    """Run the module on a batch, with floats cast to the module's own type."""
+    """Run the module on a batch, with floats cast to the module's own type, and return logits."""
     dtype = next((p.dtype for p in module.parameters() if p.is_floating_point()), None)
 
     def move(tensor: Tensor) -> Tensor:
@@ -40,16 +88,19 @@ def call(module: torch.nn.Module, batch: Any, device: Any) -> Any:
         output = module(**{name: move(tensor) for name, tensor in batch.items()})
     else:
         output = module(move(batch))
-    return output[0] if isinstance(output, tuple) else output
+    if isinstance(output, Mapping) and "logits" in output:
+        return output["logits"]
+    return getattr(output, "logits", output[0] if isinstance(output, tuple) else output)
 
 
 def moments(X: Any, rows: Ints, weight: Floats) -> tuple[Floats, Floats]:
     """Return the centre and scale that standardise these rows' flattened features."""
     weight = weight / weight.sum()
     if sparse.issparse(X):
-        # Scaling each column would blow rare words up, so rows get unit length on average.
+        # Scaling each column would blow rare words up, so rows get a length of 4 on average.
         length = np.sqrt(weight @ np.ravel(X[rows].astype(float).power(2).sum(axis=1)))
         return np.zeros(X.shape[1]), np.full(X.shape[1], length / 4 or 1)
+    # Measuring from the first row keeps large values from swamping the variance.
     origin = fetch(X, rows[:1]).double().flatten().numpy()
     mean, square = np.zeros((2, len(origin)))
     step = max(_MOMENT_CELLS // len(origin), 1)
@@ -63,35 +114,52 @@ def moments(X: Any, rows: Ints, weight: Floats) -> tuple[Floats, Floats]:
 
 
 class Batches(Dataset[Any]):
-    """Some items of X with their targets, fetched a whole batch at a time.
+    """Some rows of X with their targets, fetched a whole batch at a time.
 
     As in skorch, a batch is ``(inputs, y)``. The inputs are a dict that holds "X" and
     what the loss needs; y holds the most likely classes, for scoring callbacks.
+    ``loss_inputs`` has a row for every item of X.
     """
 
     def __init__(
-        self,
-        X: Any,
-        rows: Ints,
-        per_item: dict[str, NDArray[Any]],
-        labels: Ints,
-        collate: Callable[..., Any] = default_collate,
+        self, X: Any, rows: Ints, loss_inputs: dict[str, NDArray[Any]], collate: Collate
     ) -> None:
-        self.features, self.rows, self.per_item = X, rows, per_item
-        self.labels, self.collate = labels, collate
+        self.features, self.rows, self.loss_inputs, self.collate = X, rows, loss_inputs, collate
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitems__(self, positions: Sequence[int]) -> tuple[dict[str, Any], Tensor]:
         rows = self.rows[positions]
-        inputs = {name: torch.from_numpy(values[rows]) for name, values in self.per_item.items()}
+        inputs = {name: torch.from_numpy(values[rows]) for name, values in self.loss_inputs.items()}
         inputs["X"] = fetch(self.features, rows, self.collate)
-        return inputs, torch.from_numpy(self.labels[rows])
+        return inputs, inputs["target"].argmax(dim=1)
 
     def __getitem__(self, position: int) -> tuple[Any, Any]:
         inputs, labels = self.__getitems__([position])
-        return {name: values[0] for name, values in inputs.items()}, labels[0]
+        return _first(inputs), labels[0]
+
+
+def _first(batch: Any) -> Any:
+    return {k: _first(v) for k, v in batch.items()} if isinstance(batch, dict) else batch[0]
+
+
+class SamplerOfRows:
+    """A user's sampler or batch sampler of X's rows, less those that ``batches`` leaves out."""
+
+    def __init__(self, sampler: Iterable[Any], batches: Batches) -> None:
+        self.sampler = sampler
+        self.position = np.full(len(batches.loss_inputs["target"]), -1)
+        self.position[batches.rows] = np.arange(len(batches))
+
+    def __len__(self) -> int:
+        return len(self.sampler)  # type: ignore[arg-type]
+
+    def __iter__(self) -> Iterator[Any]:
+        for drawn in self.sampler:
+            positions = self.position[np.asarray(drawn, dtype=int)]
+            if kept := positions[positions >= 0].tolist():
+                yield kept if positions.ndim else kept[0]
 
 
 def as_fetched(batch: Any) -> Any:

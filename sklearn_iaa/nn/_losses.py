@@ -5,7 +5,7 @@ Sums of products stand in for matrix products, which autocast would round to 16 
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -89,13 +89,36 @@ def _as_stack(Gamma: Any) -> Any:
     return matrices.reshape(-1, *matrices.shape[-2:])
 
 
-def _select(stack: Tensor, which: Tensor | None, like: Tensor) -> Tensor:
-    if which is None and len(stack) > 1:
-        raise ValueError("With several matrices in Gamma, pass each item's index as which=.")
-    return stack.to(like) if which is None else stack.to(like)[which]
+class _CorrectedLoss(_Loss):
+    """A loss that holds a stack of matrices, under the buffer name ``_matrices``.
+
+    Apple's GPUs have no float64, so the stack is held in float32. What rounding took off is
+    held beside it, and gives float64 logits their full precision.
+    """
+
+    _matrices: ClassVar[str]
+    rounding: Tensor
+
+    def _hold(self, stack: Tensor) -> None:
+        self.register_buffer(self._matrices, stack.float())
+        self.register_buffer("rounding", (stack - stack.float()).float(), persistent=False)
+
+    def _select(self, which: Tensor | None, like: Tensor) -> Tensor:
+        """Return each item's matrix, or the one for all."""
+        stack = self.get_buffer(self._matrices).to(like)
+        if like.dtype == torch.float64:
+            stack = stack + self.rounding.to(like)
+        if which is None and len(stack) > 1:
+            raise ValueError("With several matrices in Gamma, pass each item's index as which=.")
+        return stack if which is None else stack[which]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if not hasattr(self, "rounding"):  # format 1 held the stack in float64
+            self._hold(self.get_buffer(self._matrices))
 
 
-class BackwardLoss(_Loss):
+class BackwardLoss(_CorrectedLoss):
     """Weigh the loss by the inverse of the noise, so that it is unbiased (Eq. 21a).
 
     Call it as ``loss(logits, target, which=None)``, where ``target`` holds class
@@ -123,6 +146,7 @@ class BackwardLoss(_Loss):
     tensor(-1.)
     """
 
+    _matrices = "inverse"
     inverse: Tensor
 
     def __init__(
@@ -144,19 +168,19 @@ class BackwardLoss(_Loss):
         if not 0 <= min_proba < 1:
             raise ValueError(f"Got min_proba={min_proba}, expected 0 <= min_proba < 1.")
         self.min_proba = min_proba
-        self.register_buffer("inverse", torch.from_numpy(np.linalg.inv(stack)))
+        self._hold(torch.from_numpy(np.linalg.inv(stack)))
 
     def forward(self, logits: Tensor, target: Tensor, which: Tensor | None = None) -> Tensor:
         """Return the corrected loss."""
         log_proba, target = self._prepare(logits, target, self.inverse.shape[-1])
-        weights = (target[:, :, None] * _select(self.inverse, which, target)).sum(1)
+        weights = (target[:, :, None] * self._select(which, target)).sum(1)
         losses = self._per_class(log_proba)
         if self.min_proba and self.base_loss == "cross_entropy":
             losses = torch.where(weights < 0, losses.clamp(max=-math.log(self.min_proba)), losses)
         return self._reduce((weights * losses).sum(1))
 
 
-class ForwardLoss(_Loss):
+class ForwardLoss(_CorrectedLoss):
     """Pass the prediction through the noise before it meets the label (Eq. 21b).
 
     Call it as ``loss(logits, target, which=None)``, where ``target`` holds class
@@ -176,19 +200,19 @@ class ForwardLoss(_Loss):
     tensor(0.4000)
     """
 
+    _matrices = "log_Gamma"
     log_Gamma: Tensor
 
     def __init__(
         self, Gamma: Any, *, base_loss: BaseLoss = "cross_entropy", reduction: str = "mean"
     ) -> None:
         super().__init__(base_loss, reduction)
-        log_Gamma = torch.from_numpy(_as_stack(Gamma)).log().clamp(min=IMPOSSIBLE)
-        self.register_buffer("log_Gamma", log_Gamma)
+        self._hold(torch.from_numpy(_as_stack(Gamma)).log().clamp(min=IMPOSSIBLE))
 
     def forward(self, logits: Tensor, target: Tensor, which: Tensor | None = None) -> Tensor:
         """Return the corrected loss."""
         log_proba, target = self._prepare(logits, target, self.log_Gamma.shape[-1])
-        noisy = (log_proba[:, :, None] + _select(self.log_Gamma, which, target)).logsumexp(1)
+        noisy = (log_proba[:, :, None] + self._select(which, target)).logsumexp(1)
         return self._reduce((target * self._per_class(noisy)).sum(1))
 
 

@@ -9,6 +9,7 @@ from .._annotations import coded_votes
 from .._arrays import Floats
 from .._learning.targets import Supervision, draw, one_hot
 from .._noise.base import traits_of
+from .._noise.evidence import Evidence
 from .._noise.known import warn_of_simulated_gamma
 from .._theory.policies import policy_matrix, winners
 from .._theory.posterior import IMPOSSIBLE
@@ -25,6 +26,8 @@ LOSSES = (
     "majority",
     "random",
 )
+# The losses that use the annotators' matrices, and so gain from better ones.
+REFINABLE_LOSSES = ("likelihood", "posterior", "weighted")
 
 # As a share of the uniform probability; it bounds backward cross-entropy from below.
 _BACKWARD_FLOOR = 0.1
@@ -36,6 +39,15 @@ class Objective(NamedTuple):
     criterion: type
     options: dict[str, Any]
     inputs: dict[str, NDArray[Any]]
+
+    def shared_with(self, other: "Objective") -> tuple["Objective", "Objective"]:
+        """Return both objectives with one criterion, which holds the matrices of both."""
+        if "Gamma" not in self.options:
+            return self, other
+        own = self.options["Gamma"]
+        options = self.options | {"Gamma": np.concatenate([own, other.options["Gamma"]])}
+        inputs = other.inputs | {"which": other.inputs["which"] + len(own)}
+        return self._replace(options=options), other._replace(options=options, inputs=inputs)
 
 
 def objective(
@@ -67,10 +79,16 @@ def objective(
 
 
 def _log_likelihood(supervision: Supervision, rng: np.random.RandomState) -> Floats:
-    evidence = supervision.evidence
-    if evidence is None:
-        with np.errstate(divide="ignore"):
-            return np.log(supervision.proba("average", rng)).clip(IMPOSSIBLE)
+    if supervision.evidence is not None:
+        return evidence_target(supervision.evidence, "likelihood")
+    with np.errstate(divide="ignore"):
+        return np.log(supervision.proba("average", rng)).clip(IMPOSSIBLE)
+
+
+def evidence_target(evidence: Evidence, loss: str) -> Floats:
+    """Return what one of ``REFINABLE_LOSSES`` trains on."""
+    if loss != "likelihood":
+        return evidence.posterior()
     tempered = evidence.log_likelihood / evidence.temperature[:, None]
     # The shift changes no gradient, and keeps many votes within single precision.
     return tempered - tempered.max(axis=1, keepdims=True)
@@ -83,7 +101,7 @@ def _noisy_labels(
     votes, noise = supervision.require_votes(loss), supervision.noise
     target, identity = supervision.proba("average", rng), np.eye(len(supervision.classes))
     if noise is None:
-        return identity, {"target": target}
+        return identity[None], {"target": target, "which": np.zeros(len(target), dtype=int)}
     made_by = traits_of(noise).aggregation
     if made_by is not None and aggregation not in (None, made_by):
         raise ValueError(

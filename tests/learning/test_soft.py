@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,12 +7,23 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import (
+    BaggingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+    VotingClassifier,
+)
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, SGDClassifier
-from sklearn.model_selection import GridSearchCV, KFold, ShuffleSplit, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    KFold,
+    ShuffleSplit,
+    StratifiedKFold,
+    cross_val_score,
+)
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -24,6 +37,7 @@ from sklearn_iaa import (
     SoftLabelClassifier,
 )
 from sklearn_iaa.datasets import make_bands, simulate_votes
+from sklearn_iaa.exceptions import InputWarning
 from sklearn_iaa.metrics import corrected_accuracy
 from sklearn_iaa.model_selection import cross_val_predict_proba
 
@@ -90,7 +104,7 @@ def test_a_search_needs_no_clean_label(animals):
     X, y, votes = animals
     pipeline = make_pipeline(StandardScaler(), SelectKBest(k=2), soft())
     grid = {"selectkbest__k": [1, 2], "softlabelclassifier__targets": ["posterior", "average"]}
-    search = GridSearchCV(pipeline, grid, n_jobs=2, error_score="raise").fit(X, votes)
+    search = GridSearchCV(pipeline, grid, error_score="raise").fit(X, votes)
     assert search.best_params_["selectkbest__k"] == 2
     assert search.best_score_ == pytest.approx(search.score(X, y), abs=0.1)
     assert cross_val_score(pipeline, X, votes, scoring="f1_macro").mean() > 0.65
@@ -106,6 +120,28 @@ def test_a_confident_noise_model_cannot_game_the_score(animals):
     assert sure.score(X, votes) == honest.score(X, votes) == doubtful.score(X, votes)
     assert honest.score(X, votes) == pytest.approx(honest.score(X, y), abs=0.08)
     assert corrected_accuracy(votes, doubtful.predict(X), T=doubtful.noise_.T_) > 1.3
+
+
+def test_scoring_is_quiet_where_the_estimate_leaves_its_range(animals):
+    X, _, votes = animals
+    memorised = soft(KNeighborsClassifier(1), targets="majority").fit(X, votes)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert memorised.score(X, votes) > 1
+
+
+def test_a_scale_with_half_points(animals):
+    X, _, votes = animals
+    points = {"cat": 1.0, "dog": 1.5, "emu": 2.0}
+    table = votes.to_long()
+    table["label"] = table["label"].astype(object).map(points)
+    rated = Annotations.from_long(table, items=range(300), order=True)
+    model, named = (soft(refine=1, random_state=0).fit(X, given) for given in (rated, votes))
+    assert model.predict(X).tolist() == [points[label] for label in named.predict(X)]
+    assert_allclose(model.predict_proba(X), named.predict_proba(X))
+    assert_allclose(model.decision_function(X), named.decision_function(X))
+    assert model.score(X, rated) == pytest.approx(named.score(X, votes))
+    assert cross_val_predict_proba(model, X, rated, cv=StratifiedKFold(2)).shape == (300, 3)
 
 
 def test_items_without_votes_are_not_scored(animals):
@@ -175,6 +211,24 @@ def test_inner_early_stopping_is_by_item_or_warns(rng):
     stopping = HistGradientBoostingClassifier(early_stopping=True)
     if has_fit_parameter(stopping, "X_val"):
         assert soft(stopping, random_state=0).fit(X, votes).estimator_.n_iter_ < 20
+
+
+@pytest.mark.filterwarnings("ignore:Some inputs do not have OOB", "ignore:invalid value")
+@pytest.mark.parametrize(
+    "bagged",
+    [
+        RandomForestClassifier(20, oob_score=True, random_state=0),
+        BaggingClassifier(n_estimators=20, oob_score=True, random_state=0),
+        VotingClassifier([("forest", RandomForestClassifier(20, oob_score=True, random_state=0))]),
+    ],
+)
+def test_out_of_bag_figures_on_repeated_rows_get_a_warning(animals, bagged):
+    X, _, votes = animals
+    with pytest.warns(InputWarning, match="oob_score_ is misleading.*cross_val_score"):
+        soft(make_pipeline(StandardScaler(), bagged)).fit(X, votes)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", InputWarning)
+        soft(bagged, targets="majority").fit(X, votes)
 
 
 def test_refining_lets_the_features_mend_the_labels(animals):

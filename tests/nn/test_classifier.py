@@ -30,7 +30,8 @@ def quick(*args, **options):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("loss", ["likelihood", "backward", "forward"])
 def test_scikit_learns_checks(loss):
-    results = check_estimator(NoisyNetClassifier(loss=loss, max_epochs=20))
+    model = NoisyNetClassifier(loss=loss, max_epochs=5, lr=0.02, module__hidden_layer_sizes=16)
+    results = check_estimator(model)
     assert sum(result["status"] == "passed" for result in results) > 50
 
 
@@ -204,6 +205,11 @@ def test_a_last_batch_of_one_does_not_break_batch_norm(animals):
         ({"lr": 1e300, "optimizer": torch.optim.SGD}, "NaN or infinite"),
         ({"loss": "backward", "noise": KnownNoise(T=np.full((3, 3), 1 / 3))}, "singular"),
         ({"base_loss": "absolute_error"}, "Choose another loss"),
+        ({"refine": True, "loss": "majority"}, "does not use"),
+        ({"refine": 3}, "True or False"),
+        ({"refine": True, "max_epochs": 1}, "between epochs"),
+        ({"refine": True, "iterator_train__persistent_workers": True}, "Persistent"),
+        ({"mixup": -1}, "mixup"),
         ({"epochs": 3}, "unknown parameters"),
         ({"device": "cuda:99"}, "no such GPU"),
     ],

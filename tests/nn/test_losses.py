@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -103,3 +105,19 @@ def test_bad_arguments():
         ForwardLoss(GAMMA)(LOGITS[:, :2], LABELS)
     with pytest.raises(ValueError, match="one loss per item"):
         PosteriorLoss(base_loss=lambda p, t: (p - t).sum())(LOGITS, SOFT)
+
+
+@pytest.mark.parametrize(("kind", "name"), [(BackwardLoss, "inverse"), (ForwardLoss, "log_Gamma")])
+def test_buffers_are_float32_and_lose_no_precision(kind, name):
+    loss = kind(GAMMA)
+    assert {buffer.dtype for buffer in loss.buffers()} == {torch.float32}
+    # As the first release pickled it.
+    stored = kind(GAMMA)
+    del stored.rounding
+    stored.register_buffer(name, GAMMA.inverse()[None] if name == "inverse" else GAMMA.log()[None])
+    if name == "inverse":
+        exact = -(GAMMA.inverse()[LABELS] * LOGITS.log_softmax(1)).sum(1).mean()
+    else:
+        exact = -(ONE_HOT * (LOGITS.softmax(1) @ GAMMA).log()).sum(1).mean()
+    for criterion in loss, pickle.loads(pickle.dumps(stored)):
+        assert_close(criterion(LOGITS, LABELS), exact, rtol=1e-12, atol=0)

@@ -1,0 +1,133 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
+
+from sklearn_iaa import (
+    Annotations,
+    AnnotatorNoiseEstimator,
+    NoiseTransitionEstimator,
+    SoftLabelClassifier,
+)
+from sklearn_iaa._annotations import coded_votes
+from sklearn_iaa._learning.refine import Refinement
+from sklearn_iaa._learning.targets import supervise
+from sklearn_iaa._theory import refinement
+from sklearn_iaa.datasets import simulate_votes
+from sklearn_iaa.exceptions import InputWarning
+
+from ..matrices import uniform
+from .crowds import blobs, one_vote_each, one_vote_from_rules
+
+
+def refined(**options):
+    return SoftLabelClassifier(LogisticRegression(), **{"refine": 2, "random_state": 0} | options)
+
+
+def by_whole_matrices(table, posterior):
+    """The same model, an annotator at a time; -1 is no vote."""
+    n_classes = posterior.shape[1]
+    eye, result = np.eye(n_classes), np.zeros_like(posterior)
+    counts = [posterior[column >= 0].T @ eye[column[column >= 0]] for column in table.T]
+    pooled = sum(counts) + eye + 1 / n_classes
+    pooled /= pooled.sum(axis=1, keepdims=True)
+    shares = (sum(counts).sum(axis=1) + 1) / (sum(counts).sum() + n_classes)
+    for column, own in zip(table.T, counts, strict=True):
+        if n := own.sum():
+            totals = own.sum(axis=1)
+            usual = totals @ pooled.diagonal() / n
+            shift = logit((own.trace() + 5 * usual) / (n + 5)) - logit(usual)
+            right = expit(logit(pooled.diagonal()) + shift)
+            wrong = pooled * (1 - eye) * ((1 - right) / (1 - pooled.diagonal()))[:, None]
+            matrix = (own + 5 * (np.diag(right) + wrong)) / (totals[:, None] + 5)
+            met = (totals + 20 * n_classes * shares) / (n + 20 * n_classes) / shares
+            result[column >= 0] += np.log(matrix.T * met)[column[column >= 0]]
+    return result
+
+
+@given(st.integers(0, 10**6), st.integers(2, 5), st.sampled_from([1, 2**22]))
+def test_the_refitted_likelihood_is_that_of_whole_matrices(seed, n_classes, cells):
+    rng = np.random.RandomState(seed)
+    table, posterior = rng.randint(-1, n_classes, (12, 4)), rng.dirichlet([0.5] * n_classes, 12)
+    table[:, 2] = -1
+    votes = Annotations.from_wide(table, classes=range(n_classes), missing_values=-1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(refinement, "_TABLE_CELLS", cells)
+        found = refinement.refitted_log_likelihood(coded_votes(votes), posterior)
+    assert_allclose(found, by_whole_matrices(table, posterior), atol=1e-10)
+
+
+def test_many_annotators_and_classes_need_no_matrix_each():
+    # Whole matrices would take 24 GB.
+    table = pd.DataFrame({"task": np.arange(3000) // 3, "worker": np.arange(3000)})
+    votes = Annotations.from_long(table.assign(label=table["task"]))
+    found = refinement.refitted_log_likelihood(coded_votes(votes), np.eye(1000))
+    assert (found.argmax(axis=1) == np.arange(1000)).all()
+
+
+def test_features_that_say_nothing_change_nothing(animals):
+    X, _, votes = animals
+    supervision = supervise(X, votes, AnnotatorNoiseEstimator())
+    evidence = supervision.evidence
+    updated = Refinement(supervision, np.arange(300)).update(np.tile(evidence.prior, (300, 1)))
+    assert_allclose(updated.posterior(), evidence.posterior(), atol=1e-9)
+
+
+@pytest.mark.parametrize("noise", [None, NoiseTransitionEstimator(), AnnotatorNoiseEstimator()])
+def test_one_vote_an_item_is_enough(noise):
+    X, y, votes = one_vote_each()
+    with pytest.warns(InputWarning, match="taken as clean.*refine"):
+        as_clean = refined(refine=0).fit(X, votes)
+    model = refined(noise=noise).fit(X, votes)
+    assert model.score(X, y) > as_clean.score(X, y) + 0.05
+    labels = model.label_proba_.argmax(axis=1)
+    assert (labels == y).mean() > (np.asarray(votes) == y).mean() + 0.05
+    assert model.noise_ is None
+
+
+@pytest.mark.parametrize("noise", [NoiseTransitionEstimator(), AnnotatorNoiseEstimator()])
+def test_the_refusal_of_single_votes_names_refine(noise):
+    X, _, votes = one_vote_each()
+    with pytest.raises(ValueError, match="set the classifier's refine"):
+        refined(noise=noise, refine=0).fit(X, votes)
+
+
+def test_annotators_who_each_see_one_class_still_teach_it():
+    X, y, votes = one_vote_from_rules()
+    assert refined(refine=3).fit(X, votes).score(X, y) > 0.88
+
+
+def test_a_rare_class_survives_single_votes():
+    X, y = blobs(1000, [0.9, 0.1], distance=4)
+    votes = simulate_votes(y, uniform(2, 0.9), n_annotators=5, votes_per_item=1, random_state=0)
+    for rounds in 1, 3:
+        predicted = refined(refine=rounds).fit(X, votes).predict(X)
+        assert (predicted[y == 1] == 1).mean() > 0.7
+        assert (predicted == y).mean() > 0.96
+
+
+def test_copies_do_not_win_their_votes_back():
+    X, y = blobs(600, [0.5, 0.5], distance=1)
+    T = [uniform(2, signal) for signal in (0.8, 0.8, 0.8, 0.8, 0.4)]
+    table = simulate_votes(y, T, random_state=0).to_wide().to_numpy()[:, [0, 1, 2, 3, 4, 4, 4]]
+    before, after = (
+        (
+            refined(noise=AnnotatorNoiseEstimator(), refine=k).fit(X, table).label_proba_.argmax(1)
+            == y
+        )
+        for k in (0, 2)
+    )
+    assert after.mean() >= before.mean() - 0.005 > 0.93
+
+
+def test_votes_without_names_are_refined_too(animals):
+    X, y, votes = animals
+    counts = Annotations.from_counts(votes.counts, classes=votes.classes)
+    for target in counts, np.asarray(votes):
+        model = refined().fit(X, target)
+        labels = model.classes_[model.label_proba_.argmax(axis=1)]
+        assert (labels == y).mean() > (np.asarray(votes) == y).mean() + 0.03
