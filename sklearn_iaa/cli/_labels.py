@@ -44,7 +44,7 @@ def _ticked_sets(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     options = np.array(list(tables), dtype=object)
     sets = np.array(["|".join(options[row]) for row in patterns], dtype=object)
     columns = {
-        "label": pd.array(sets[pattern.ravel()], dtype=str),
+        "label": sets[pattern.ravel()],
         # The options are weighed one by one, so this takes their errors for independent.
         "confidence": np.prod([table["confidence"] for table in tables.values()], axis=0),
         "n_votes": next(iter(tables.values()))["n_votes"],

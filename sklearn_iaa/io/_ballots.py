@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Ints
+from .._arrays import Bools, Ints
 from ._table import Column, Table
 
 _TEXTS = ("item", "annotator", "label", "question", "reason")
@@ -48,6 +48,10 @@ class Ballots:
         texts = {name: Column.concat([vars(part)[name] for part in parts]) for name in _TEXTS}
         rows = np.concatenate([part.rows for part in parts])
         return cls.of(rows, np.concatenate([part.times for part in parts]), **texts)
+
+    def is_about(self, *questions: str) -> Bools:
+        """Mark the ballots that concern one of these questions."""
+        return self.question.test({"", *questions}.__contains__)
 
     def __len__(self) -> int:
         return len(self.rows)

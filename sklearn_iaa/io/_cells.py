@@ -46,6 +46,15 @@ def text_of(cell: Any) -> str:
     return text_of(cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell))
 
 
+def are_trimmed(cells: list[Any]) -> bool:
+    """Tell quickly that ``text_of`` would change none of many cells; False if in doubt."""
+    if set(map(type, cells)) != {str}:
+        return False
+    text = "\0".join(["", *cells, ""])
+    edges = (edge for edge in _EDGES if edge.isascii() and edge in text)
+    return text.isascii() and not any(f"\0{edge}" in text or f"{edge}\0" in text for edge in edges)
+
+
 def narrow(text: str) -> str:
     """Return text with full-width characters, and the minus sign, as plain ones."""
     return text.translate(_FULL_WIDTH_TO_ASCII)

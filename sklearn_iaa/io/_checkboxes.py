@@ -10,7 +10,7 @@ from ._answers import SEPARATORS, labels_in, separator_of, word
 from ._cells import text_of
 from ._formats import limits
 from ._options import Options
-from ._question import Question, count_votes, with_gold
+from ._question import Question, count_votes, with_gold, with_notes
 from ._spellings import interpret
 
 MAX_OPTIONS = 1000
@@ -81,9 +81,8 @@ def read_checkboxes(question: Question, options: Options) -> dict[str, Annotatio
         boxes = {question.name: {name for name in names if says[name] in _TICKED}}
     else:
         boxes = {f"{question.name}/{name}": {name} for name in names}
-    notes = {"merged": meanings.merged, "marks": meanings.marks}
     entries = {}
     for name, ticks in boxes.items():
         votes = _one_box(question, {text: bool(ticks & s) for text, s in answers.items()}, options)
-        entries[name] = with_contents(votes, notes=contents_of(votes).notes | notes)
+        entries[name] = with_notes(votes, merged=meanings.merged, marks=meanings.marks)
     return entries

@@ -16,7 +16,7 @@ from .._messages import preview, warn
 from ..exceptions import InputWarning
 from ._answers import word
 from ._ballots import Ballots
-from ._options import IN_READ_QUESTIONS, Options, advice
+from ._options import IN_READ_QUESTIONS, ROW_NUMBER, Options, advice
 from ._spellings import Meanings, interpret, is_mark
 from ._table import Column
 
@@ -35,9 +35,24 @@ class Question:
     gold_column: str | None  # if all gold comes from a column of the votes' own file
     n_blanks: int = 0  # empty cells that got no ballot
     is_anonymous: bool = False
-    is_grid: bool = False  # the files have a cell for each item and annotator
+    layouts: frozenset[str] = frozenset()  # of the files
     classes: Any = None  # where they are listed
     order: Any = None  # the scale's classes, or True for numbers
+
+    @property
+    def has_row_per_item(self) -> bool:
+        """Whether a row's number could serve as the item's id."""
+        return self.layouts <= {"wide", "counts", "lists"}
+
+    @property
+    def is_grid(self) -> bool:
+        """Whether the files have a cell for each item and annotator."""
+        return bool(self.layouts) and self.layouts <= {"wide", "transposed"}
+
+
+def with_notes(votes: Annotations, **notes: Any) -> Annotations:
+    """Add entries to the votes' summary."""
+    return with_contents(votes, notes=contents_of(votes).notes | notes)
 
 
 def count_votes(question: Question, labels: Mapping[str, Any], options: Options) -> Annotations:
@@ -54,7 +69,7 @@ def count_votes(question: Question, labels: Mapping[str, Any], options: Options)
             "blank). Check the export, or name the column with label=."
         )
     cast, code = cast[voted], code[voted]
-    _refuse_orphans(cast, question.is_anonymous)
+    _refuse_orphans(cast, question)
     if question.is_anonymous:
         votes = _from_counts(question, cast, code, distinct)
     else:
@@ -75,16 +90,20 @@ def count_votes(question: Question, labels: Mapping[str, Any], options: Options)
         votes = with_contents(
             votes, annotators=pd.Index(names.texts[by_name].tolist(), name="annotator")
         )
-    notes = contents_of(votes).notes | {"blanks": question.n_blanks + int((~voted).sum())}
-    return with_contents(votes, items=question.items, has_item_ids=True, notes=notes)
+    votes = with_contents(votes, items=question.items, has_item_ids=True)
+    return with_notes(votes, blanks=question.n_blanks + int((~voted).sum()))
 
 
-def _refuse_orphans(cast: Ballots, is_anonymous: bool) -> None:
+def _refuse_orphans(cast: Ballots, question: Question) -> None:
     remedies = {
-        "item": "name other columns with item=",
+        "item": f"number the rows with {advice(item=ROW_NUMBER)}"
+        if question.has_row_per_item
+        else "name other columns with item=",
         "annotator": f"give {advice(anonymous=True)}",
     }
-    for role, column in [("item", cast.item), ("annotator", cast.annotator)][: 2 - is_anonymous]:
+    for role, column in [("item", cast.item), ("annotator", cast.annotator)][
+        : 2 - question.is_anonymous
+    ]:
         if not column.filled.all():
             raise ValueError(
                 f"The votes in rows {preview(np.unique(cast.rows[~column.filled]))} have no "
@@ -147,8 +166,8 @@ def _doubt_gold_column(votes: Annotations, column: str) -> None:
     )
     if is_top.all() and is_split.sum() >= _ENOUGH_SPLIT_ITEMS and 2 * len(known) > len(votes):
         warn(_no_gold(column, "is always the most voted label"), InputWarning)
-    elif (gold == majority).mean() <= chance < 1:
-        warn(_no_gold(column, "agrees with the votes no better than chance"), InputWarning)
+    elif (gold == majority).mean() < chance + 0.1 * (1 - chance):
+        warn(_no_gold(column, "agrees with the votes hardly better than chance"), InputWarning)
 
 
 def with_gold(votes: Annotations, gold: Ballots, labels: Mapping[str, Any]) -> Annotations:
@@ -222,5 +241,4 @@ def read_choice(question: Question, options: Options) -> Annotations:
     votes = with_gold(votes, question.gold, meanings.label_of)
     if question.gold_column is not None and options.gold is None:
         _doubt_gold_column(votes, question.gold_column)
-    notes = contents_of(votes).notes | {"merged": meanings.merged, "marks": meanings.marks}
-    return with_contents(votes, notes=notes)
+    return with_notes(votes, merged=meanings.merged, marks=meanings.marks)

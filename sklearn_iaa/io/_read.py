@@ -169,14 +169,9 @@ def read_questions(path: Paths, **options: Any) -> dict[str, "Annotations"]:
 
 
 def _read(path: Paths, options: Options) -> dict[str, "Annotations"]:
-    from .._annotations import contents_of, with_contents
     from ._project import read_project
+    from ._question import with_notes
 
     project = read_project(path, options)
-    if options.keep is None:
-        return project.questions
-    kept = {"kept": project.kept.to_dict("list")}
-    return {
-        name: with_contents(votes, notes=contents_of(votes).notes | kept)
-        for name, votes in project.questions.items()
-    }
+    kept = {} if options.keep is None else {"kept": project.kept.to_dict("list")}
+    return {name: with_notes(votes, **kept) for name, votes in project.questions.items()}

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
+from itertools import accumulate, chain, count
 from typing import Any
 
 import numpy as np
@@ -14,22 +14,17 @@ from numpy.typing import NDArray
 
 from .._arrays import Bools, Ints
 from .._messages import preview
-from ._cells import LOST_VALUES, text_of, whole_number
+from ._cells import LOST_VALUES, are_trimmed, text_of, whole_number
 
 _ROUNDED = re.compile(r"\n([0-9](?:[.,][0-9]+)?E\+[1-9][0-9])(?=\n)")
-_LOST = re.compile(rf"\n(?:{'|'.join(map(re.escape, LOST_VALUES))})\n", re.IGNORECASE)
+_LOST = re.compile(rf"\n(?:{'|'.join(map(re.escape, LOST_VALUES))})\n")
 _INTEGER = re.compile("-?[0-9]*")
 
 
-class Coder:
-    """Numbers values in the order in which they first come, over any number of calls."""
-
-    def __init__(self) -> None:
-        self.seen: defaultdict[Any, int] = defaultdict(count().__next__)
-
-    def __call__(self, values: Any) -> Ints:
-        """Return the number of each value."""
-        return np.fromiter(map(self.seen.__getitem__, values), np.int32, len(values))
+def _coded(values: Sequence[Any]) -> tuple[Ints, list[Any]]:
+    """Return each value's position among the different values, and those."""
+    position: defaultdict[Any, int] = defaultdict(count().__next__)
+    return np.fromiter(map(position.__getitem__, values), np.int32, len(values)), list(position)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,18 +36,15 @@ class Column:
 
     @classmethod
     def coded(cls, codes: Ints, values: Iterable[Any]) -> "Column":
-        """Return the cells ``values[codes]`` as text."""
-        values = list(values)
-        texts = list(map(text_of, values))
-        if texts == values:
-            return cls(codes, np.array(texts, dtype=object))
-        return cls._merged(codes, texts)
+        """Return the cells ``values[codes]`` as text; the values are all different."""
+        if are_trimmed(values := list(values)):
+            return cls(codes, np.array(values, dtype=object))
+        return cls._merged(codes, list(map(text_of, values)))
 
     @classmethod
     def _merged(cls, codes: Ints, texts: list[str]) -> "Column":
-        coder = Coder()
-        codes = coder(texts)[codes]
-        return cls(codes, np.array(list(coder.seen), dtype=object))
+        recoded, distinct = _coded(texts)
+        return cls(recoded[codes], np.array(distinct, dtype=object))
 
     @classmethod
     def of(cls, cells: Sequence[Any]) -> "Column":
@@ -60,8 +52,7 @@ class Column:
         # Lists and objects cannot be keys, and as a key True is the same as 1.
         if not {list, dict, bool, np.ndarray}.isdisjoint(map(type, cells)):
             cells = list(map(text_of, cells))
-        coder = Coder()
-        return cls.coded(coder(cells), coder.seen)
+        return cls.coded(*_coded(cells))
 
     @classmethod
     def constant(cls, text: str, n_rows: int) -> "Column":
@@ -71,11 +62,16 @@ class Column:
     @classmethod
     def concat(cls, columns: Sequence["Column"]) -> "Column":
         """Put columns end to end."""
-        if len(columns) == 1:
-            return columns[0]
-        coder = Coder()
-        codes = np.concatenate([coder(column.texts)[column.codes] for column in columns])
-        return cls(codes, np.array(list(coder.seen), dtype=object))
+        used = [column for column in columns if len(column)] or columns[:1]
+        if len(used) == 1:
+            return used[0]
+        if all(column.texts is used[0].texts for column in used):
+            return cls(np.concatenate([column.codes for column in used]), used[0].texts)
+        # Many columns, such as the items of a wide table's annotators, share their texts.
+        lists = {id(column.texts): column.texts for column in used}
+        starts = dict(zip(lists, accumulate(map(len, lists.values()), initial=0), strict=False))
+        codes = [column.codes + np.int32(starts[id(column.texts)]) for column in used]
+        return cls._merged(np.concatenate(codes), list(chain.from_iterable(lists.values())))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -85,8 +81,15 @@ class Column:
 
     def compact(self) -> "Column":
         """Drop the unused texts, and order the others by their first row."""
-        codes, used = pd.factorize(self.codes)
-        return Column(codes.astype(np.int32), self.texts[used])
+        highest = np.maximum.accumulate(self.codes)
+        is_new = np.diff(highest, prepend=np.int8(-1)) > 0
+        used = highest[is_new]
+        position = np.full(len(self.texts), -1, np.int32)
+        position[used] = np.arange(len(used))
+        # Mostly the texts are in that order already, and then no hashing is needed.
+        if ((codes := position[self.codes]) < 0).any():
+            codes, used = pd.factorize(self.codes)
+        return Column(codes.astype(np.int32, copy=False), self.texts[used])
 
     def map(self, function: Callable[[str], str]) -> "Column":
         """Change each text."""
@@ -112,7 +115,8 @@ class Column:
     @cached_property
     def filled(self) -> Bools:
         """Mark the rows that are not empty."""
-        return (self.texts != "")[self.codes]
+        (empty,) = np.nonzero(self.texts == "")
+        return self.codes != empty[0] if len(empty) else np.ones(len(self), dtype=bool)
 
     @cached_property
     def uses(self) -> dict[str, int]:
@@ -168,7 +172,7 @@ def as_ids(column: Column) -> Column:
             f"A spreadsheet has rounded the ids {preview(rounded)}, so different ones may "
             "now be equal. Export them again, as text."
         )
-    if _LOST.search(lines):
+    if _LOST.search(lines.lower()):
         column = column.map(lambda text: "" if text.casefold() in LOST_VALUES else text)
     if ("." in lines or "," in lines or not lines.isascii()) and all(
         _INTEGER.fullmatch(text) or (whole_number(text) and text[0] != "+") for text in column.texts

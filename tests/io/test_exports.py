@@ -1,17 +1,21 @@
-"""Small made-up exports in each tool's layout."""
+"""Small made-up exports, in the shapes that each tool's export code or documentation gives."""
 
 import json
+import re
 import zipfile
 
 import pandas as pd
 import pytest
 
-from sklearn_iaa.io import read_annotations
+from sklearn_iaa.exceptions import InputWarning
+from sklearn_iaa.io import read_annotations, read_questions
+
+pytestmark = pytest.mark.filterwarnings("ignore:Label Studio's CSV")
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(records, suffix, **options):
+    def read(records, suffix, reader=read_annotations, **options):
         path = tmp_path / f"export.{suffix}"
         if suffix in ("csv", "tsv"):
             pd.DataFrame(records, dtype=object).to_csv(
@@ -23,7 +27,7 @@ def read(tmp_path):
             path.write_text(
                 json.dumps(records) if suffix == "json" else "\n".join(map(json.dumps, records))
             )
-        return read_annotations(path, **options)
+        return reader(path, **options)
 
     return read
 
@@ -170,28 +174,34 @@ def test_prodigy(read):
 
 
 @pytest.mark.parametrize("suffix", ["json", "jsonl", "parquet", "csv"])
-def test_argilla(read, suffix):
-    values, users, statuses = (
-        list("xyxy"),
-        list("abcd"),
-        ["submitted", "submitted", "draft", "discarded"],
-    )
-    responses = [
-        {"value": v, "user_id": u, "status": s}
-        for v, u, s in zip(values, users, statuses, strict=True)
-    ]
-    nested = {"id": "r", "responses": {"kind": responses}, "suggestions": {"kind": {"value": "y"}}}
-    flat = {
+def test_argilla_flat(read, suffix):
+    record = {
         "id": "r",
-        "kind.responses": values,
-        "kind.responses.users": users,
-        "kind.responses.status": statuses,
-        "kind.suggestion": "y",
+        "status": "completed",
+        "text": "one",
+        "kind.responses": list("xyxy"),
+        "kind.responses.users": list("abcd"),
+        "kind.responses.status": ["submitted", "submitted", "draft", "discarded"],
+        "tags.responses": [["p", "q"], ["q"]],
+        "tags.responses.users": list("ab"),
+        "tags.responses.status": ["submitted"] * 2,
+        "tags.suggestion": ["p", "q"],
     }
-    for record in [nested, flat] if "json" in suffix else [flat]:
-        votes = read([record], suffix)
-        assert cast(votes) == ["r a x", "r b y"]
-        assert votes.summary["skipped"] == {"suggestions": 1, "drafts": 1, "discarded": 1}
+    votes = read([record], suffix, question="kind", keep="text")
+    assert (cast(votes), votes.summary["kept"]) == (["r a x", "r b y"], {"text": ["one"]})
+    skipped = {"suggestions": 1, "drafts": 1, "discarded": 1, "other questions": 2}
+    assert votes.summary["skipped"] == skipped
+    boxes = read([record], suffix, read_questions, checkboxes="tags")
+    assert cast(boxes["tags/p"]) == ["r a True", "r b False"]
+
+
+@pytest.mark.parametrize("suffix", ["json", "parquet"])
+def test_argilla_nested_has_no_status(read, suffix):
+    responses = {"kind": [{"value": "x", "user_id": "a"}, {"value": "y", "user_id": "b"}]}
+    record = {"id": "r", "fields": {"text": "one"}, "responses": responses, "status": "pending"}
+    with pytest.warns(InputWarning, match="flatten=True"):
+        votes = read([record], suffix, keep="text")
+    assert (cast(votes), votes.summary["kept"]) == (["r a x", "r b y"], {"text": ["one"]})
 
 
 def test_doccano(tmp_path):
@@ -204,6 +214,10 @@ def test_doccano(tmp_path):
     lines = '{"id": 1, "text": "one", "label": ["x"]}\n{"id": 2, "text": "two", "label": []}'
     votes = read(a_jsonl=lines, b_csv="id,text,label\n1,one,y\n2,two,x\n")
     assert (cast(votes), votes.summary["blanks"]) == (["1 a x", "1 b y", "2 b x"], 1)
+    metadata = "id,text,label,annotator,Comments\n1,one,y,someone,[]\n"
+    votes = read(admin_jsonl="\n", idle_csv="\n", a_csv=metadata, b_csv=metadata)
+    assert cast(votes) == ["1 a y", "1 b y"]
+    assert cast(read(admin_json="[]", a_csv=metadata)) == ["1 a y"]
     with pytest.raises(ValueError, match="no annotators"):
         read(all_jsonl=lines)
     with pytest.raises(ValueError, match="multi-label"):
@@ -213,3 +227,75 @@ def test_doccano(tmp_path):
 def test_a_wrong_layout_is_named(read):
     with pytest.raises(ValueError, match="not laid out as a prodigy export"):
         read([{"task": 1, "worker": "a", "label": "x"}], "json", layout="prodigy")
+
+
+def test_label_studio_checkboxes_taxonomies_and_data(read):
+    def nested(who, kind, value, name="topics"):
+        return {"completed_by": who, "result": [{"from_name": name, "value": {kind: value}}]}
+
+    annotations = [annotation(1, "p", "q", question="topics"), annotation(2), annotation(3, "x")]
+    annotations += [nested(1, "taxonomy", [["fruit", "pear"]], "tree"), nested(4, "rating", 3, "stars")]
+    tasks = [{"id": 1, "data": {"text": "one", "ref": "A"}, "annotations": annotations}]
+    found = read(tasks, "json", read_questions, checkboxes="topics", item="ref", keep="text")
+    assert list(found) == ["topics/p", "topics/q", "kind", "tree", "stars"]
+    assert cast(found["topics/q"]) == ["A 1 True", "A 2 False", "A 3 False", "A 4 False"]
+    assert (cast(found["tree"]), cast(found["stars"])) == (["A 1 fruit/pear"], ["A 4 3"])
+    assert found["kind"].summary["kept"] == {"text": ["one"]}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json"])
+@pytest.mark.parametrize("wrap", [int, lambda n: [{"rating": n}], lambda n: [{"taxonomy": [[n]]}]])
+def test_label_studio_tables_with_a_comment(read, suffix, wrap):
+    dump = json.dumps if suffix == "csv" else lambda value: value
+    records = [
+        {"annotation_id": row, "annotator": row % 2, "id": row // 2, "text": f"t{row // 2}"}
+        | {"comment": ["", "hard"][row % 2], "stars": dump(wrap(row // 2 % 2))}
+        for row in range(8)
+    ]
+    with pytest.warns(InputWarning, match="do not mark ground truth"):
+        votes = read(records, suffix)
+    assert votes.to_wide().to_numpy().tolist() == [[0, 0], [1, 1]] * 2
+
+
+def test_mturk_with_a_pair_in_a_hit(read):
+    def batch(**answers):
+        sides = {"Input.text1": "left", "Input.text2": "right"}
+        given = {f"Answer.{name}": answer for name, answer in answers.items()}
+        return [{"HITId": "H", "WorkerId": who} | sides | given for who in "ABCDE"]
+
+    for answers in {"q1": "y", "q2": "y"}, {"sim1": "y", "sim2": "n"}, {"best": "y", "read1": "y", "read2": "y"}:
+        with pytest.raises(ValueError, match=re.escape(str(list(answers)))):
+            read(batch(**answers), "csv")
+        assert read(batch(**answers), "csv", question=next(iter(answers))).items.tolist() == ["H"]
+    each = read(batch(best="y", read1="y", read2="n"), "csv", question="read", keep="text")
+    assert (each.items.tolist(), each.summary["kept"]) == (["H/1", "H/2"], {"text": ["left", "right"]})
+    assert len(read(batch(kind1="y", kind2="y"), "csv")) == 2
+
+
+def test_prodigy_spans_are_no_classification(read):
+    def lines(*labels, **more):
+        task = {"_input_hash": 1, "_task_hash": 2, "answer": "accept", **more}
+        return [task | {"_annotator_id": i + 1, "spans": [{"start": 0, "label": x}]} for i, x in enumerate(labels)]
+
+    for drawn in lines("A", "A", _view_id="ner_manual"), lines("A", "B"):
+        with pytest.raises(ValueError, match="not classification"):
+            read(drawn, "jsonl")
+    assert cast(read(lines("A", "A", _view_id="ner"), "jsonl")) == ["2 1 accept", "2 2 accept"]
+
+
+def test_appen(read):
+    columns = ["_unit_id", "_golden", "_tainted", "_worker_id", "ripe", "tags", "ripe_gold", "tags_gold", "text"]
+    lines = [
+        (7, "true", "false", 1, "false", "a\nb", "false", "a\nb", "one"),
+        (7, "true", "true", 2, "true", "a", "false", "a\nb", "one"),
+        (8, "false", "false", 1, "true", "", "", "", "two"),
+    ]
+    records = [dict(zip(columns, line, strict=True)) for line in lines]
+    found = read(records, "csv", read_questions, checkboxes="tags")
+    assert cast(found["ripe"]) == ["7 1 False", "8 1 True"]
+    assert cast(found["tags/b"]) == ["7 1 True", "8 1 False"]
+    assert [votes.gold.tolist() for votes in found.values()] == [[False, None], *[[True, None]] * 2]
+    assert found["ripe"].summary["skipped"] == {"tainted": 1}
+    assert read(records, "csv", label="ripe", gold=False).summary["gold"] == 0
+    with pytest.raises(ValueError, match="checkboxes='tags'"):
+        read(records, "csv", label="tags")

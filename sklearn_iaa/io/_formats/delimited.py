@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .._options import Options
-from .._table import Coder, Column
+from .._table import Column
 from . import limits
 from .document import Document
 from .header import SAMPLE_ROWS, below_header
@@ -19,7 +19,6 @@ from .packing import decode
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_CHARACTERS = 2**20
-_CHUNK_CELLS = 2**21
 # Excel's hint at the delimiter, on a line of its own.
 _HINT = re.compile(r'\A"?sep=."?(?=[\r\n])')
 # Stands in for a delimiter outside ASCII, which pandas' fast parser does not take.
@@ -69,26 +68,20 @@ def _width(data: bytes, delimiter: bytes) -> int:
 
 def _grid(data: bytes, delimiter: str) -> list[Column]:
     width = _width(data, delimiter.encode())
-    # A first row of full width tells pandas how many columns to expect.
+    # A first row of text tells pandas how many columns to expect, and that none holds numbers.
+    # Saying so with dtype= takes five times as long.
     first_row = delimiter.join(["_"] * width).encode() + b"\n"
-    coders, parts = [Coder() for _ in range(width)], []
-    with pd.read_csv(
+    cells = pd.read_csv(
         io.BytesIO(first_row + data),
         sep=delimiter,
-        dtype=object,
+        header=None,
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
         low_memory=False,
-        chunksize=max(_CHUNK_CELLS // width, 1),
-    ) as chunks:
-        for chunk in chunks:
-            cells = chunk.to_numpy().T
-            parts.append([coder(part) for coder, part in zip(coders, cells, strict=True)])
-    return [
-        Column.coded(np.concatenate(codes), coder.seen)
-        for coder, codes in zip(coders, zip(*parts, strict=True), strict=True)
-    ]
+    )
+    coded = (pd.factorize(column.iloc[1:]) for _, column in cells.items())
+    return [Column.coded(codes.astype(np.int32), texts.to_numpy(object)) for codes, texts in coded]
 
 
 def read(data: bytes, options: Options, usual: str) -> Document:

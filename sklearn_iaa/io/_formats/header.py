@@ -78,5 +78,7 @@ def below_header(grid: list[Column], header_row: int | None) -> tuple[Table, Cou
     skipped["notes"] = int(is_note.sum())
     body = body[~is_repeat & ~is_note]
     used = [i for i, name in enumerate(names) if name or grid[i].filled[body].any()]
-    columns = [grid[i][body] for i in used]
+    # Without gaps, a slice saves copying the columns.
+    is_whole = len(body) > 0 and body[-1] - body[0] == len(body) - 1
+    columns = [grid[i][slice(body[0], body[-1] + 1) if is_whole else body] for i in used]
     return Table.named([names[i] for i in used], columns, body + 1, int(header) + 1), skipped

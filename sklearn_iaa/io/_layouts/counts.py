@@ -167,7 +167,7 @@ def read(document: Document, options: Options) -> Reading:
         )
     table.refuse_repeated(used)
     item_names = roles.item or id_column(table, roles.rest, used)
-    item = _roles.item_ids(table, item_names)
+    item = _roles.pooled_ids(table, item_names, [*roles.rest, *used], options)
     counts = _numbers(source, names)
     row, column = np.nonzero(counts)
     # From JSON such as {"counts": {"cat": 2}}, the columns are "counts.cat" and so on.

@@ -41,6 +41,8 @@ def _is_named_for_votes(name: str) -> bool:
 
 def _holds_votes(table: Table, name: str) -> bool:
     """Tell votes from sentences and sets of options: only votes say the same thing twice."""
+    if any(other.startswith(f"{name}.") for other in table):  # its objects' keys are columns
+        return False
     lists = _lists(table[name])
     n_repeating = sum(len(set(labels)) < len(labels) for labels in lists)
     if not lists or n_repeating < 0.3 * len(lists):
@@ -98,6 +100,12 @@ def _label_columns(table: Table, rest: list[str], options: Options) -> list[str]
     found = [name for name in rest if _holds_votes(table, name)] or _names.find(rest, "label")
     if asked := _roles.asked_columns(rest, options):
         return asked
+    if any(map(_is_named_for_votes, found)):  # then what is joined by spaces is a sentence
+        found = [
+            n
+            for n in found
+            if _is_named_for_votes(n) or separator_of(table[n][:_SAMPLE_ROWS].uses, _JOINERS) != " "
+        ]
     if len(found) == 1 or (found and _roles.wants_all(rest, options)):
         return found
     if not found:
@@ -128,7 +136,7 @@ def read(document: Document, options: Options) -> Reading:
     who = roles.annotator or _annotator_column(table, rest, labels[0])
     table.refuse_repeated([who, *labels])
     item_names = roles.item or id_column(table, rest, [who or ""])
-    item = _roles.item_ids(table, item_names)
+    item = _roles.pooled_ids(table, item_names, [*rest, *labels], options)
     names, n_names = _explode(table.get(who))
     parts = []
     for name in labels:

@@ -20,6 +20,8 @@ from .roles import Roles
 SAMPLE_ITEMS = 2000
 # Below this share of the rows, repeated votes are taken for what they seem.
 _FEW_REPEATS = 0.02
+# Agreement is compared between sets of at least this many pairs of votes.
+_ENOUGH_PAIRS = 50
 
 
 def recognise(document: Document, options: Options) -> bool:
@@ -77,6 +79,8 @@ def _answer_columns(table: Table, item: Column, who: str | None, spare: list[str
         if varies_within(item, table[name])
         and not (who and not table[who].is_unique and not varies_within(table[who], table[name]))
         and not _names.is_id(name)
+        # Labels are sometimes equal within an item; annotators' names are not.
+        and (who or _n_pairs(item, table[name]))
         and not (table[name].is_unique and len(table) > 20)
         and not is_free_text(table[name])
     ]
@@ -104,11 +108,17 @@ def _guess_annotator(
     is_proven = not is_number or _names.is_id(best) or by_chance >= 5
     if len(could) == 1 and repeats[best] <= 0.1 * by_chance and is_proven:
         return best
+    readings = [
+        f"If {best!r} names them, give {advice(annotator=best)}.",
+        f"If no column names them, give {advice(anonymous=True)}.",
+        f"If {best!r} is part of the item, give {advice(item=[*item_names, best])}.",
+    ]
+    likeliest = 0 if repeats[best] <= 0.1 * by_chance else 1
+    if _splits_items(keys[0], table[label], table[best]):
+        likeliest = 2
     raise ValueError(
-        f"The table has a row per vote, and no column is known to name the annotators. If "
-        f"{best!r} does, give {advice(annotator=best)}. If none does, give "
-        f"{advice(anonymous=True)}. If {best!r} is part of the item, give "
-        f"{advice(item=[*item_names, best])}."
+        "The table has a row per vote, and no column is known to name the annotators. "
+        + " ".join([readings.pop(likeliest), *readings])
     )
 
 
@@ -131,22 +141,13 @@ def _check_item_is_whole(
     warn(f"{cause} They were read as repeats.", InputWarning)
 
 
-def _warn_of_hidden_items(
-    table: Table, item_names: list[str], item: Column, label: Column, spare: list[str]
-) -> None:
-    """Warn of a column that splits an item's votes into groups that agree much better."""
-    n_pairs, n_agreeing = _n_pairs(item), _n_pairs(item, label)
-    for name in spare:
-        within, agreeing = _n_pairs(item, table[name]), _n_pairs(item, table[name], label)
-        if min(within, n_pairs - within) < 50 or not varies_within(table[name], label):
-            continue
-        if agreeing / within - (n_agreeing - agreeing) / (n_pairs - within) > 0.2:
-            warn(
-                f"An item's votes agree much better where {name!r} is equal. If that column is "
-                f"part of the item, give {advice(item=[*item_names, name])}.",
-                InputWarning,
-            )
-            return
+def _splits_items(item: Column, label: Column, column: Column) -> bool:
+    """Tell a column that splits an item's votes into groups that agree much better."""
+    within, agreeing = _n_pairs(item, column), _n_pairs(item, column, label)
+    across = _n_pairs(item) - within
+    if min(within, across) < _ENOUGH_PAIRS or not varies_within(column, label):
+        return False
+    return agreeing / within - (_n_pairs(item, label) - agreeing) / across > 0.2
 
 
 def _label_columns(
@@ -190,17 +191,24 @@ def read(document: Document, options: Options) -> Reading:
     in_sample = item.codes < SAMPLE_ITEMS
     sample, keys = table.take(in_sample), [item[in_sample]]
     keys += [sample[asking]] if asking else []
-    if who is None and labels and not options.anonymous:
-        who = _guess_annotator(sample, item_names, keys, spare, labels[0])
-    spare = [name for name in spare if name != who]
+    if who is not None and not labels:
+        _check_item_is_whole(sample, item_names, [*keys, sample[who]], spare, options)
     labels = _label_columns(sample, keys[0], who, labels, spare, every)
     table.refuse_repeated(labels)
     spare = [name for name in spare if name not in labels]
+    if who is None and not options.anonymous:
+        who = _guess_annotator(sample, item_names, keys, spare, labels[0])
+        spare = [name for name in spare if name != who]
     if who is not None:
         others = spare + [name for name in labels[1:] if every]
         _check_item_is_whole(sample, item_names, [*keys, sample[who]], others, options)
-    if options.item is None and not asking:
-        _warn_of_hidden_items(sample, item_names, keys[0], sample[labels[0]], spare)
+    hidden = (name for name in spare if _splits_items(keys[0], sample[labels[0]], sample[name]))
+    if options.item is None and not asking and (part := next(hidden, None)):
+        warn(
+            f"An item's votes agree much better where {part!r} is equal. If that column is "
+            f"part of the item, give {advice(item=[*item_names, part])}.",
+            InputWarning,
+        )
 
     is_alone = who is None and item.is_unique
     annotator = as_ids(table[who]) if who else PurePosixPath(document.name).stem * is_alone

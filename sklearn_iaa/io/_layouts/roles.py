@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from ..._annotations.labels import MAX_CLASSES
 from ..._messages import preview
 from .. import _names
 from .._answers import word
 from .._ballots import Ballots
 from .._options import ROW_NUMBER, Options, advice
-from .._table import Column, Table, as_ids, joined, n_groups, varies_within
+from .._table import Column, Table, as_ids, groups, joined, n_groups, varies_within
 
 # Item ids may be made of up to this many columns without the user naming them.
 _MOST_PARTS = 4
@@ -63,6 +65,11 @@ def share_labels(table: Table, names: Sequence[str]) -> bool:
     return any(a & b and 2 * len(a & b) >= len(a | b) for a, b in combinations(labels, 2))
 
 
+def _counts_rows(column: Column) -> bool:
+    ends = column[[0, -1]].tolist()
+    return ends in (["0", str(len(column) - 1)], ["1", str(len(column))])
+
+
 def _find_item(table: Table, free: list[str], has_annotator: bool) -> list[str]:
     found = _names.find(free, "item")
     if len(found) > 1:
@@ -76,6 +83,9 @@ def _find_item(table: Table, free: list[str], has_annotator: bool) -> list[str]:
     if found and not (_names.is_text(found[0]) and table[found[0]].is_unique):
         return found
     ids = [name for name in free if _names.is_id(name) and not _names.find([name], "annotator")]
+    # An index that a program saved holds ids, unless it only counts the rows.
+    if "" in free and table[""].is_unique and not _counts_rows(table[""]):
+        ids.append("")
     unique = [name for name in ids if table[name].is_unique]
     if unique and not has_annotator:
         return unique[:1]
@@ -83,10 +93,12 @@ def _find_item(table: Table, free: list[str], has_annotator: bool) -> list[str]:
     return found or (repeated if len(repeated) == 1 else [])
 
 
-def _is_a_voter(table: Table, item: list[str], name: str, rest: list[str]) -> bool:
-    """Tell an annotator called "llm" or "expert" from a column of annotators' names."""
-    if not item or _names.find(table, "label") or not item_ids(table, item).is_unique:
+def _is_wide_despite(table: Table, item: list[str], name: str, rest: list[str]) -> bool:
+    """Tell a column that only has an annotator's name, as that of a voter called "llm" has."""
+    if _names.find(table, "label") or (item and not item_ids(table, item).is_unique):
         return False
+    if not item and table[name].is_unique:  # such as participants who are rated, or who rate
+        return True
     others = [other for other in rest if other != name]
     own = vocabulary(table[name])
     return all(map(_names.is_aside, others)) or any(
@@ -121,7 +133,7 @@ def find_roles(table: Table, options: Options) -> Roles:
     rest = [name for name in free if name not in item]
     if annotator is None and may_be_long:
         usual = _names.find(rest, "annotator")
-        if options.layout or not (usual and _is_a_voter(table, item, usual[0], rest)):
+        if options.layout or not (usual and _is_wide_despite(table, item, usual[0], rest)):
             annotator = _names.choose(rest, "annotator", None)
     table.refuse_repeated([*item, *voting, annotator, gold])
     return Roles(item, annotator, gold, [name for name in rest if name != annotator])
@@ -147,6 +159,44 @@ def further_item_columns(table: Table, keys: list[Column], spare: Sequence[str])
         added, n_repeats = [*added, best], left[best]
     # Real files have a few true repeats as well.
     return added if n_repeats <= 0.1 * at_first else []
+
+
+def refuse_repeated_ids(
+    table: Table,
+    item_names: list[str],
+    keys: list[Column],
+    names: list[str],
+    otherwise: str,
+) -> None:
+    """Refuse several rows for an item, unless they are copies in the columns ``names``."""
+    if keys[0].is_unique:
+        return
+    table, keys = table.take(keys[0].filled), [key[keys[0].filled] for key in keys]
+    if n_groups(*keys, *(table[name] for name in names)) == n_groups(*keys):
+        return
+    again = np.ones(len(table), dtype=bool)
+    again[np.unique(groups(*keys), return_index=True)[1]] = False
+    # Votes and sentences tell rows apart too, but are not what names an item.
+    labels = {name: vocabulary(table[name]) for name in names if not table[name].is_unique}
+    spare = [name for name, own in labels.items() if list(labels.values()).count(own) == 1]
+    spare.sort(key=lambda name: table[name].n_distinct)
+    if added := further_item_columns(table, keys, spare):
+        remedy = f"If {preview(added)} is part of the item, give {advice(item=item_names + added)}"
+    else:
+        remedy = f"If each row is an item of its own, give {advice(item=ROW_NUMBER)}"
+    raise ValueError(
+        f"The items {preview(list(keys[0][again].uses))} have several rows, such as row "
+        f"{table.rows[again][0]}. {remedy}. {otherwise}"
+    )
+
+
+def pooled_ids(table: Table, item_names: list[str], names: list[str], options: Options) -> Column:
+    """Return the ids of rows that each hold several votes. Only item= pools an item's rows."""
+    item = item_ids(table, item_names)
+    if options.item is None:
+        pool = f"To pool the votes in those rows, give {advice(item=item_names)}."
+        refuse_repeated_ids(table, item_names, [item], names, pool)
+    return item
 
 
 def gold_ballots(table: Table, item: Column, column: Column, question: Column | str) -> Ballots:

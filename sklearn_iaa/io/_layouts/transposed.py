@@ -41,7 +41,8 @@ def recognise(document: Document, options: Options) -> bool:
         return False
     roles = _roles.find_roles(table, options)
     names = [name for name in roles.rest if not _is_about_respondent(name)]
-    who = roles.annotator
+    usual = [name for name in _names.find(roles.rest, "annotator") if table[name].is_unique]
+    who = roles.annotator or (None if roles.item else next(iter(usual), None))
     if len(names) < _FEWEST_ITEMS or _names.find(names, "label") or _most(names, "person"):
         return False
     if (who and (roles.item or not table[who].is_unique)) or options.item is not None:

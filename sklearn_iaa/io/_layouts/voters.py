@@ -13,7 +13,7 @@ from .. import _names
 from .._answers import word
 from .._options import Options, advice
 from .._table import Column, Table
-from .roles import vocabulary
+from .roles import share_labels, vocabulary
 
 # With fewer values than this, a column's vocabulary proves nothing.
 _ENOUGH = 5
@@ -37,10 +37,11 @@ def _kappas(codes: Ints) -> Floats:
     kappas = np.full((n_columns, n_columns), np.nan)
     for a, b in zip(*np.triu_indices(n_columns, 1), strict=True):
         both = (codes[:, a] >= 0) & (codes[:, b] >= 0)
-        if (n_rows := both.sum()) >= 2 * _ENOUGH:
+        if (n_rows := both.sum()) >= 4 * _ENOUGH:
             first, second = codes[both, a], codes[both, b]
             chance = np.bincount(first, None, n_labels) @ np.bincount(second, None, n_labels)
-            if (chance := chance / n_rows**2) < 1:
+            chance = chance / n_rows**2
+            if np.ptp(first) and np.ptp(second):
                 kappas[a, b] = kappas[b, a] = ((first == second).mean() - chance) / (1 - chance)
     return kappas
 
@@ -79,8 +80,11 @@ def id_column(table: Table, names: Sequence[str], voters: Sequence[str]) -> list
         column = table[name]
         if name not in voters and column.is_unique and column.filled.all():
             is_first = name == next(iter(table))
-            # Further right, only codes such as "A-17" count: not sentences, scores or dates.
-            is_code = all(re.fullmatch(r"[^\W\d]\S*", text) for text in column[:100].uses)
+            # Further right, only rising numbers and codes such as "A-17" count.
+            top = column[:100].tolist()
+            is_code = all(re.fullmatch(r"[^\W\d]\S*", text) for text in top) or (
+                all(map(str.isdecimal, top)) and top == sorted(top, key=float)
+            )
             if (is_first and not _names.mentions(name, "about a vote")) or (
                 is_code and not _names.is_aside(name) and len(table) >= _ENOUGH
             ):
@@ -102,16 +106,24 @@ def _refuse_strangers(labels: dict[str, set[str]]) -> None:
         )
 
 
+def _are_rules(table: Table, labels: dict[str, set[str]]) -> bool:
+    """Tell columns that each give one label or abstain, and so need not share any."""
+    return all(len(own) < 2 and not table[name].filled.all() for name, own in labels.items())
+
+
 def find_voters(table: Table, names: list[str], has_item: bool, options: Options) -> list[str]:
     """Return the columns whose labels other columns use too."""
     usual = [name for name in names if not _names.is_aside(name)]
-    if len(usual) < 2:
-        usual = [name for name in names if name and not _names.find([name], "remark")]
-        usual = usual if len(usual) > 2 else [n for n in usual if not _names.is_aside(n)] or usual
+    unsure = [name for name in names if name and not _names.find([name], "remark")]
+    if len(usual) < 2 and len(unsure) > 2 + len(usual):
+        usual = unsure
+    usual = usual or [name for name in names if _names.plain(name).startswith("predict")]
     labels = {name: vocabulary(table[name]) for name in usual}
     users = Counter(label for own in labels.values() for label in own)
     if not has_item and options.header_row is None:
         _check_header(table, labels, users)
+    if _are_rules(table, labels):
+        return usual
     voters, odd = [], []
     for name, own in labels.items():
         column, shared = table[name], sum(users[label] > 1 for label in own)
@@ -139,11 +151,11 @@ def find_voters(table: Table, names: list[str], has_item: bool, options: Options
     if len(odd) == 1 and not any(table[name].n_distinct for name in voters):
         return odd  # one judge
     if odd:
+        named = advice(annotators=voters) if share_labels(table, voters) else "annotators="
         examples = preview(list(table[odd[0]].uses), 3)
         raise ValueError(
             f"Column {odd[0]!r} holds values such as {examples}, which no other column uses. "
-            f"{_NAME_THEM} {advice(annotators=voters) if len(voters) > 1 else 'annotators='} "
-            f"{_OR_LONG}"
+            f"{_NAME_THEM} {named} {_OR_LONG}"
         )
     return voters
 
@@ -151,36 +163,38 @@ def find_voters(table: Table, names: list[str], has_item: bool, options: Options
 def check_voters(table: Table, voters: list[str], names: list[str]) -> list[str]:
     """Leave out, or warn of, columns that hold labels but may be no annotators."""
     labels = {name: vocabulary(table[name]) for name in voters}
+    if _are_rules(table, labels):
+        return voters
     _refuse_strangers({n: labels[n] for n in voters if table[n].filled.sum() >= 2 * _ENOUGH})
     users = Counter(label for own in labels.values() for label in own)
-    doubts = dict.fromkeys(_loners(table, voters), "agrees with no other")
-    for name in voters if len(voters) > 2 else ():
+
+    def brings_own_labels(name: str) -> bool:
         uses = table[name].uses
-        if 2 * sum(n for text, n in uses.items() if users[word(text)] == 1) > sum(uses.values()):
-            doubts[name] = "mostly holds labels that no other uses"
-    flags = [name for name in doubts if _names.mentions(name, "flag")]
-    for name in names:
-        own = vocabulary(table[name]) if name not in voters else set()
-        if name in flags or (
-            own
-            and own <= users.keys()
-            and _names.is_aside(name)
-            and not _names.find([name], "remark")
-        ):
-            warn(
-                f"Column {name!r} holds values like the labels, but its name suggests no "
-                "annotator, so it was ignored. If it holds votes, name every column of votes "
-                "with annotators=.",
-                InputWarning,
-            )
-    voters = [name for name in voters if name not in flags]
-    for name in (name for name in doubts if name not in flags):
+        return 2 * sum(n for text, n in uses.items() if users[word(text)] == 1) > sum(uses.values())
+
+    def is_like_votes(name: str) -> bool:
+        own = vocabulary(table[name])
+        return bool(own) and own <= users.keys()
+
+    strange = [name for name in voters if len(voters) > 2 and brings_own_labels(name)]
+    doubtful = list(dict.fromkeys(strange + _loners(table, voters)))
+    flags = [name for name in doubtful if _names.mentions(name, "flag")]
+    asides = [n for n in names if n not in voters and _names.mentions(n, "about a vote")]
+    if ignored := flags + list(filter(is_like_votes, asides)):
         warn(
-            f"Column {name!r} was read as an annotator, but it {doubts[name]}. If it is none, "
-            f"give {advice(annotators=[other for other in voters if other not in doubts])}.",
+            f"The columns {preview(ignored, 12)} hold values like the labels, but their names "
+            "suggest no annotators, so they were ignored. If they hold votes, name every column "
+            "of votes with annotators=.",
             InputWarning,
         )
-    return voters
+    if counted := [name for name in doubtful if name not in flags]:
+        warn(
+            f"The columns {preview(counted, 12)} were read as annotators, but they agree with no "
+            "other, or mostly hold labels of their own. If they are no annotators, give "
+            f"{advice(annotators=[name for name in voters if name not in doubtful])}.",
+            InputWarning,
+        )
+    return [name for name in voters if name not in flags]
 
 
 def split_by_question(table: Table, voters: list[str], asked: list[str]) -> list[tuple[str, str]]:
@@ -200,6 +214,11 @@ def split_by_question(table: Table, voters: list[str], asked: list[str]) -> list
             same = question[:, None] == question
             # "gpt_short" and "gpt_long" are two annotators if they answer the same question.
             within, across = _mean(kappas[same]), _mean(kappas[~same])
-            if set(asked) & set(question) or within > max(0.15, 2 * abs(across)):
+            is_known = (
+                set(asked) & set(question)
+                or (_names.find(question, "annotator")
+                and _names.find(question, "label"))
+            )
+            if is_known or within > max(0.15, 2 * abs(across)):
                 return [(pair[1 - side], pair[side]) for pair in pairs]
     return []

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-import numpy as np
-
 from ..._messages import preview, warn
 from ...exceptions import InputWarning
 from .. import _names
 from .._ballots import Ballots, Reading
 from .._formats.document import Document
-from .._options import ROW_NUMBER, Options, advice
-from .._table import Column, Table, groups, n_groups
+from .._options import Options
+from .._table import Column, Table, as_ids
 from . import roles as _roles
 from . import voters as _voters
+from .roles import Roles
 
 
 def recognise(document: Document, options: Options) -> bool:
@@ -41,69 +40,55 @@ def blanks_are_answers(table: Table, names: list[str], options: Options) -> bool
     return True
 
 
-def _refuse_repeated_ids(
-    table: Table, item_names: list[str], keys: list[Column], voters: list[str], spare: list[str]
-) -> None:
-    """Refuse several rows for an item, unless they are copies."""
-    named = keys[0].filled
-    some = table if named.all() else table.take(named)
-    keys = [key[named] for key in keys]
-    if (n_items := n_groups(*keys)) == len(some):
-        return
-    if n_groups(*keys, *(some[name] for name in voters)) == n_items:
-        return
-    again = np.ones(len(some), dtype=bool)
-    again[np.unique(groups(*keys), return_index=True)[1]] = False
-    added = _roles.further_item_columns(some, keys, [n for n in spare if not _names.is_aside(n)])
-    remedy = (
-        f"If {preview(added)} is part of the item, give {advice(item=item_names + added)}"
-        if added
-        else f"Name a column of unique ids with item=, number the rows with "
-        f"{advice(item=ROW_NUMBER)}"
-    )
-    raise ValueError(
-        f"The items {preview(list(keys[0][again].uses))} have several rows, such as row "
-        f"{some.rows[again][0]}. {remedy} or, for a row per vote, name the columns with "
-        "annotator= and label=."
-    )
-
-
-def read(document: Document, options: Options) -> Reading:
-    """Read a column per annotator, or per annotator and question."""
-    table = document.table
-    roles = _roles.find_roles(table, options)
-    item_names, rest = roles.item, roles.rest
+def _columns(
+    table: Table, roles: Roles, options: Options
+) -> tuple[list[str], str | None, list[str]]:
+    """Return the columns of the item, of the question and of the votes."""
+    voters = _names.require_all(table, options.annotators, "annotators")
     kept = {n for name in _names.listed(table, options.keep) for n in _names.matching(table, name)}
     asking = None
-    if item_names:
-        asking = _roles.question_column(table, _roles.item_ids(table, item_names), rest)
-    voters = _names.require_all(table, options.annotators, "annotators")
-    is_guessed = not voters
-    if is_guessed:
-        free = [name for name in rest if name not in kept and name != asking]
-        voters = _voters.find_voters(table, free, bool(item_names), options)
-    table.refuse_repeated(voters)
-    pairs = _voters.split_by_question(table, voters, _names.listed([], options.question))
-    if is_guessed and not pairs:
-        voters = _voters.check_voters(table, voters, free)
+    if roles.item:
+        item = _roles.item_ids(table, roles.item)
+        asking = _roles.question_column(table, item, roles.rest)
+        others = [name for name in roles.rest if not _names.is_aside(name)]
+        long = "For a row per vote, name the columns with item=, annotator= and label=."
+        _roles.refuse_repeated_ids(
+            table, roles.item, [item, table.get(asking)], voters + others, long
+        )
+    free = [name for name in roles.rest if name not in kept and name != asking]
+    voters = voters or _voters.find_voters(table, free, bool(roles.item), options)
     if not voters:
         raise ValueError(
             f"None of the columns {preview(list(table), 12)} seems to hold votes. Name them with "
             "annotators= or, for a row per vote, name the columns with item=, annotator= and "
             "label=."
         )
-    item_names = item_names or _voters.id_column(table, rest, voters)
-    item = _roles.item_ids(table, item_names)
-    spare = [name for name in rest if name not in voters and name != asking]
-    _refuse_repeated_ids(table, item_names, [item, table.get(asking)], voters, spare)
+    table.refuse_repeated(voters)
+    return roles.item or _voters.id_column(table, roles.rest, voters), asking, voters
 
+
+def read(document: Document, options: Options) -> Reading:
+    """Read a column per annotator, or per annotator and question."""
+    table = document.table
+    roles = _roles.find_roles(table, options)
+    item_names, asking, voters = _columns(table, roles, options)
+    pairs = _voters.split_by_question(table, voters, _names.listed([], options.question))
+    if options.annotators is None and not pairs:
+        voters = _voters.check_voters(table, voters, roles.rest)
+    item = _roles.item_ids(table, item_names)
     question = table[asking] if asking else question_name(options)
     names = voters
     if len(voters) == 1 and _names.find(voters, "label"):  # the file is named after its annotator
         names = [PurePosixPath(document.name).stem]
-    meant: Sequence[tuple[str, Column | str]] = pairs or [(name, question) for name in names]
+    meant: Sequence[tuple[Column | str, Column | str]] = pairs or [(n, question) for n in names]
+    # Beside "label1" and "label2", the columns "worker1" and "worker2" say who gave each.
+    who_of = {slot: n for n, (slot, q) in zip(voters, pairs) if _names.find([q], "annotator")}  # noqa: B905
+    answering = [name for name in voters if name not in who_of.values()]
+    if who_of:
+        pairs = [pair for name, pair in zip(voters, pairs, strict=True) if name in answering]
+        meant = [(as_ids(table[who_of[slot]]), asked) for slot, asked in pairs]
     with_blanks, parts = blanks_are_answers(table, voters, options), []
-    for column, (who, asked) in zip(voters, meant, strict=True):
+    for column, (who, asked) in zip(answering, meant, strict=True):
         cells = table[column]
         part = Ballots.of(table.rows, item=item, annotator=who, label=cells, question=asked)
         parts.append(part if with_blanks else part[cells.filled])
@@ -117,7 +102,7 @@ def read(document: Document, options: Options) -> Reading:
         ballots,
         item,
         gold=Ballots.concat(trusted),
-        n_blanks=(len(table) * len(voters) - len(ballots)) // len({q for _, q in pairs} or {0}),
+        n_blanks=(len(table) * len(answering) - len(ballots)) // len({q for _, q in pairs} or {0}),
         is_unnamed=not pairs and not asking,
         **_roles.described(table, voters, item=item_names, gold=list(gold), question=asking),
     )

@@ -1,0 +1,203 @@
+"""Each kind of file gives the right votes, at once or by following the refusal to the letter."""
+
+import json
+import re
+import shlex
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sklearn_iaa.cli._console import in_flags
+from sklearn_iaa.cli._source import with_source
+
+from .running import run
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+RNG = np.random.RandomState(0)
+PETS, WHO = np.array(["cat", "dog", "émeu"]), ["Ann", "Bo", "Cy"]
+IDS = [str(number) for number in range(101, 221, 3)]
+TRUTH = RNG.randint(3, size=len(IDS))
+CODES = np.where(RNG.rand(len(IDS), 3) < 0.8, TRUTH[:, None], RNG.randint(3, size=(len(IDS), 3)))
+WIDE = pd.DataFrame(PETS[CODES], columns=WHO).assign(id=IDS)[["id", *WHO]]
+LONG = WIDE.melt("id", var_name="rater", value_name="label").sort_values("id", kind="stable")
+COUNTS = pd.crosstab(LONG["id"], LONG["label"]).reset_index()
+TEXTS = [f"A sentence about thing number {item}, at some length" for item in IDS]
+LISTS = WIDE[WHO].to_numpy().tolist()
+
+
+def noise(values, table=LONG):
+    return RNG.choice(values, len(table))
+
+
+def joined(separator):
+    return WIDE[["id"]].assign(votes=[separator.join(votes) for votes in LISTS])
+
+
+def halves(table):
+    """Name each item by two columns, whose texts join to "10/1" for "101"."""
+    return table.assign(id=table["id"].str[:2], system=table["id"].str[2])
+
+
+def uneven_counts():
+    more = RNG.randint(1, 9, len(IDS))
+    return COUNTS.assign(**{pet: COUNTS[pet] * more for pet in PETS})
+
+
+ACROSS = WIDE.set_index("id").T
+UNEVEN = uneven_counts()
+# Each kind: its table, the flags that it should need, and whether annotators are named.
+KINDS = {
+    "counts": (COUNTS, "--layout counts", False),
+    "counts with a total": (COUNTS.assign(n=3, year=noise([2020, 2021], COUNTS)), "--layout counts", False),
+    "counts with gaps for zero": (COUNTS.replace(0, ""), "--layout counts", False),
+    "lists": (WIDE[["id"]].assign(text=TEXTS, labels=list(map(json.dumps, LISTS))), "", False),
+    "python lists": (WIDE[["id"]].assign(given=list(map(str, LISTS))), "", False),
+    "numpy lists": (WIDE[["id"]].assign(given=[str(np.array(row)) for row in LISTS]), "", False),
+    "joined": (joined(","), "", False),
+    "joined by spaces": (joined(" "), "", False),
+    "joined with names": (joined("|").assign(annotators="Ann|Bo|Cy"), "", True),
+    "raters as rows": (ACROSS.reset_index(names="rater"), "", True),
+    "names as rows": (ACROSS.reset_index(names="who"), "--transpose", True),
+    "a form": (ACROSS.reset_index(names="Name").assign(Timestamp=["9:00", "9:10", "9:20"]), "--transpose", True),
+    "anonymous": (LONG[["id", "label"]], "", False),
+    "anonymous with seconds": (LONG[["id", "label"]].assign(seconds=noise(range(5, 15))), "", False),
+    "anonymous with a number": (LONG[["id", "label"]].assign(x=noise(range(4))), "--anonymous", False),
+    "an unusual name for the annotator": (LONG.rename(columns={"rater": "who"}), "", True),
+    "an unusual name for the item": (LONG.rename(columns={"id": "rev_id"}).assign(lang="en"), "", True),
+    "an item of two columns": (halves(LONG), "--item id,system", True),
+    "a wide item of two columns": (halves(WIDE), "--item id,system", True),
+    "unusual ids": (WIDE.rename(columns={"id": "scanID"}).assign(text=TEXTS), "", True),
+    "unnamed ids beside a group": (WIDE.rename(columns={"id": "ref"}).assign(site=noise(["x", "y"], WIDE)), "--annotators Ann,Bo,Cy", True),
+    "gold that is a mean": (WIDE.assign(gold=RNG.rand(len(IDS)).round(2)), "--no-gold", True),
+    "gold that differs by row": (LONG.assign(truth=noise(PETS)), "--no-gold", True),
+    "a repeated unused header": (pd.concat([WIDE, *[pd.Series("", WIDE.index, name="notes")] * 2], axis=1), "", True),
+    "confidence": (WIDE.assign(Ann_confidence=noise(PETS, WIDE)), "", True),
+    "a flag": (WIDE.assign(**{"needs review": noise(PETS, WIDE)}), "", True),
+    "a sparse column": (WIDE.assign(cause=["blurred", "dark"] + [""] * 38), "", True),
+    "two questions": (LONG.rename(columns={"label": "pet"}).assign(size=noise(["s", "l"])), "--label pet", True),
+    "two wide questions": (
+        WIDE[["id"]].join([WIDE[WHO].add_suffix("_pet"), WIDE[WHO][::-1].reset_index(drop=True).add_suffix("_toy")]),
+        "--question pet",
+        True,
+    ),
+}
+SAVED = {
+    "plain": lambda table: table.to_csv("votes.csv", index=False),
+    "semicolons, a title, Windows": lambda table: Path("votes.csv").write_bytes(
+        ("Pilot\r\n\r\n" + table.to_csv(index=False, sep=";", lineterminator="\r\n")).encode("cp1252")
+    ),
+    "tabs, UTF-16": lambda table: table.to_csv("votes.csv", index=False, sep="\t", encoding="utf-16"),
+    "workbook": lambda table: table.to_excel("votes.xlsx", index=False, startrow=2, startcol=1),
+}
+FLAG = re.compile(r"(?:[Gg]ive|with) (--[\w-]+(?: '[^']*'| (?!or\b|for\b)\S+?)?)(?=[.,]? |\.$)")
+
+
+@pytest.fixture(scope="module")
+def read():
+    """Return what reads the files on a command line, as every command does, and fits nothing."""
+    import typer
+
+    app, projects = typer.Typer(), []
+    app.command()(with_source(lambda source: projects.append(source.read())))
+    command = typer.main.get_command(app)
+
+    def read(*arguments):
+        command.main(list(map(str, arguments)), standalone_mode=False)
+        return projects.pop()
+
+    return read
+
+
+def following_advice(read, path, flags):
+    """Read a file, by the flags if a refusal offers them. All that it offers must be accepted."""
+    if not flags:
+        return read(path)
+    with pytest.raises(ValueError, match="=") as refusal:
+        read(path)
+    offered = FLAG.findall(in_flags(refusal.value))
+    assert flags in offered
+    for other in offered:
+        if other not in (flags, "--layout wide", "--item"):
+            read(path, *shlex.split(other))
+    return read(path, *shlex.split(flags))
+
+
+def assert_right(project, is_named, counts=COUNTS):
+    (votes,) = project.questions.values()
+    assert [item.replace("/", "") for item in votes.items] == IDS
+    assert votes.classes.tolist() == PETS.tolist()
+    assert votes.counts.tolist() == counts[PETS].to_numpy().tolist()
+    assert votes.summary["gold"] == 0
+    assert votes.annotators.tolist() == WHO * is_named
+    assert not is_named or votes.to_wide().to_numpy().tolist() == LISTS
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_table(read, kind, saved):
+    table, flags, is_named = KINDS[kind]
+    SAVED[saved](table)
+    assert_right(following_advice(read, next(Path().iterdir()), flags), is_named)
+
+
+def test_counts_with_uneven_totals(read):
+    UNEVEN.to_csv("votes.csv", index=False)
+    assert_right(following_advice(read, "votes.csv", "--layout counts"), False, UNEVEN)
+    assert read("votes.csv", "--layout", "wide").questions["label"].summary["votes"] == 120
+
+
+BY_ID = dict(zip(IDS, LISTS, strict=True))
+TALLIES = COUNTS.set_index("id").to_dict("index")
+DOCUMENTS = {
+    "keys": ({i: {"lang": "en", "text": f"on {i}", "annotations": dict(zip(WHO, v, strict=True))} for i, v in BY_ID.items()}, "", True),
+    "keyed lists": (BY_ID, "", False),
+    "keyed joined": ({i: {"annotators": "Ann,Bo,Cy", "annotations": ",".join(v)} for i, v in BY_ID.items()}, "", True),
+    "lists of objects": ([{"id": i, "given": [{"pet": x} for x in v]} for i, v in BY_ID.items()], "", False),
+    "objects of counts": ([{"id": i, "tally": {k: n for k, n in t.items() if n}} for i, t in TALLIES.items()], "--layout counts", False),
+}
+
+
+@pytest.mark.parametrize("kind", DOCUMENTS)
+def test_json(read, kind):
+    document, flags, is_named = DOCUMENTS[kind]
+    Path("votes.json").write_text(json.dumps(document))
+    assert_right(following_advice(read, "votes.json", flags), is_named)
+
+
+def test_lists_of_counts(read):
+    Path("a.json").write_text(json.dumps([{"id": i, "n": list(t.values())} for i, t in TALLIES.items()]))
+    with pytest.raises(ValueError, match="layout='counts' label='n'"):
+        read("a.json")
+    assert_right(read("a.json", "--layout", "counts", "--label", "n", "--classes", ",".join(PETS)), False)
+
+
+@pytest.mark.parametrize(
+    ("other", "text", "flags"),
+    [("README.txt", "Votes, by three.\nMay, 2024\n", ""), ("people.csv", "name,age\nAnn,3\n", "--sheet votes.csv")],
+)
+def test_a_zip_with_another_file(read, other, text, flags):
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.writestr(other, text)
+        archive.writestr("votes.csv", WIDE.to_csv(index=False))
+    assert_right(following_advice(read, "a.zip", flags), True)
+
+
+@pytest.mark.parametrize("table", [LONG, WIDE], ids=["long", "wide"])
+def test_ticked_or_blank(read, table):
+    ticks = table.replace({"cat": "x", "dog": "", "émeu": ""})
+    ticks.to_csv("votes.csv", index=False)
+    votes = following_advice(read, "votes.csv", "--checkboxes label").questions["label"]
+    assert votes.to_wide().to_numpy().tolist() == (CODES == 0).tolist()
+
+
+def test_advice_can_be_pasted_whatever_the_names():
+    names = ["Ann's, first", 'Bo "B"', "C  y"]
+    table = WIDE.set_axis(["id", *names], axis=1).assign(site=noise(["x", "y"], WIDE))
+    table.to_csv("votes.csv", index=False)
+    message = run("aggregate", "votes.csv").stderr
+    flags = shlex.split(re.search(r"with (--annotators .*) or, for", message)[1])
+    assert "120 votes on 40 items, by 3 annotators" in run("aggregate", "votes.csv", *flags).stderr
