@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 
-from .._annotations import Annotations, contents_of, with_contents
+from .._annotations import Annotations
 from .._annotations.labels import as_list
 from .._messages import preview
 from ._answers import SEPARATORS, labels_in, separator_of, word

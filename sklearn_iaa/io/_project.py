@@ -5,30 +5,25 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .._annotations import Annotations, contents_of, with_contents
+from .._annotations import Annotations
 from .._annotations.tables import REPEATS
-from .._messages import preview, warn
+from .._messages import preview
 from .._validation import check_choice
-from ..exceptions import InputWarning
-from . import _names
 from ._ballots import Account, Ballots, Reading
 from ._checkboxes import read_checkboxes
-from ._formats import FORMATS, load, several_tables
+from ._formats import FORMATS
 from ._gold import GoldSheet, read_gold, sort_sources
-from ._layouts import LAYOUTS, PLAIN, layout_of, read_layout
-from ._options import Options, advice
+from ._layouts import LAYOUTS, PLAIN
+from ._options import Options
 from ._question import Question, read_choice, with_notes
 from ._selection import choose_questions, orders_of
 from ._sources import Source, all_items, as_paths, kept_columns, located, read_files, summary_of
 from ._table import Column, groups
-
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +102,9 @@ class _Pool:
         own = own[~np.isin(own.item.codes, given.item.codes[given.label.filled])]
         item = Column(np.concatenate([own.item.codes, given.item.codes]), self.ids.texts)
         columns = [r.columns["gold"] for r in readings if "gold" in r.columns and not len(given)]
-        return replace(Ballots.concat([own, given]), item=item), str(columns[0]) if columns else None
+        return replace(Ballots.concat([own, given]), item=item), str(
+            columns[0]
+        ) if columns else None
 
     def question(self, name: str, is_checkbox: bool, order: Any) -> Question:
         """Return all that concerns one question."""
@@ -123,7 +120,8 @@ class _Pool:
             n_blanks=sum(reading.n_blanks for reading in readings),
             is_anonymous=self.options.anonymous or any(r.is_anonymous for r in readings),
             layouts=frozenset(account.layout for _, account in self.sources),
-            classes=listed or (None if self.options.classes is None else list(self.options.classes)),
+            classes=listed
+            or (None if self.options.classes is None else list(self.options.classes)),
             order=order,
         )
 
@@ -174,7 +172,8 @@ def read_project(paths: Any, options: Options) -> Project:
     given, sheets = read_gold(gold_sources, names, sources[0][0].item_columns, items)
     pool = _Pool(sources, ballots, ids, items, given, options)
 
-    questions, checkboxes = {}, {}
+    questions: dict[str, Annotations] = {}
+    checkboxes = {}
     for name in names:
         question = pool.question(name, name in boxes, orders.get(name))
         if name in boxes:

@@ -159,5 +159,3 @@ def summary_of(sources: list[Source], skipped: Counter[str]) -> dict[str, Any]:
     if len(sources) > 1:
         summary["files"] = [account.name for _, account in sources]
     return summary | {"skipped": dict(sum((account.skipped for _, account in sources), skipped))}
-
-

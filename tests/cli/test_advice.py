@@ -52,7 +52,11 @@ UNEVEN = uneven_counts()
 # Each kind: its table, the flags that it should need, and whether annotators are named.
 KINDS = {
     "counts": (COUNTS, "--layout counts", False),
-    "counts with a total": (COUNTS.assign(n=3, year=noise([2020, 2021], COUNTS)), "--layout counts", False),
+    "counts with a total": (
+        COUNTS.assign(n=3, year=noise([2020, 2021], COUNTS)),
+        "--layout counts",
+        False,
+    ),
     "counts with gaps for zero": (COUNTS.replace(0, ""), "--layout counts", False),
     "lists": (WIDE[["id"]].assign(text=TEXTS, labels=list(map(json.dumps, LISTS))), "", False),
     "python lists": (WIDE[["id"]].assign(given=list(map(str, LISTS))), "", False),
@@ -62,25 +66,58 @@ KINDS = {
     "joined with names": (joined("|").assign(annotators="Ann|Bo|Cy"), "", True),
     "raters as rows": (ACROSS.reset_index(names="rater"), "", True),
     "names as rows": (ACROSS.reset_index(names="who"), "--transpose", True),
-    "a form": (ACROSS.reset_index(names="Name").assign(Timestamp=["9:00", "9:10", "9:20"]), "--transpose", True),
+    "a form": (
+        ACROSS.reset_index(names="Name").assign(Timestamp=["9:00", "9:10", "9:20"]),
+        "--transpose",
+        True,
+    ),
     "anonymous": (LONG[["id", "label"]], "", False),
-    "anonymous with seconds": (LONG[["id", "label"]].assign(seconds=noise(range(5, 15))), "", False),
-    "anonymous with a number": (LONG[["id", "label"]].assign(x=noise(range(4))), "--anonymous", False),
+    "anonymous with seconds": (
+        LONG[["id", "label"]].assign(seconds=noise(range(5, 15))),
+        "",
+        False,
+    ),
+    "anonymous with a number": (
+        LONG[["id", "label"]].assign(x=noise(range(4))),
+        "--anonymous",
+        False,
+    ),
     "an unusual name for the annotator": (LONG.rename(columns={"rater": "who"}), "", True),
-    "an unusual name for the item": (LONG.rename(columns={"id": "rev_id"}).assign(lang="en"), "", True),
+    "an unusual name for the item": (
+        LONG.rename(columns={"id": "rev_id"}).assign(lang="en"),
+        "",
+        True,
+    ),
     "an item of two columns": (halves(LONG), "--item id,system", True),
     "a wide item of two columns": (halves(WIDE), "--item id,system", True),
     "unusual ids": (WIDE.rename(columns={"id": "scanID"}).assign(text=TEXTS), "", True),
-    "unnamed ids beside a group": (WIDE.rename(columns={"id": "ref"}).assign(site=noise(["x", "y"], WIDE)), "--annotators Ann,Bo,Cy", True),
+    "unnamed ids beside a group": (
+        WIDE.rename(columns={"id": "ref"}).assign(site=noise(["x", "y"], WIDE)),
+        "--annotators Ann,Bo,Cy",
+        True,
+    ),
     "gold that is a mean": (WIDE.assign(gold=RNG.rand(len(IDS)).round(2)), "--no-gold", True),
     "gold that differs by row": (LONG.assign(truth=noise(PETS)), "--no-gold", True),
-    "a repeated unused header": (pd.concat([WIDE, *[pd.Series("", WIDE.index, name="notes")] * 2], axis=1), "", True),
+    "a repeated unused header": (
+        pd.concat([WIDE, *[pd.Series("", WIDE.index, name="notes")] * 2], axis=1),
+        "",
+        True,
+    ),
     "confidence": (WIDE.assign(Ann_confidence=noise(PETS, WIDE)), "", True),
     "a flag": (WIDE.assign(**{"needs review": noise(PETS, WIDE)}), "", True),
     "a sparse column": (WIDE.assign(cause=["blurred", "dark"] + [""] * 38), "", True),
-    "two questions": (LONG.rename(columns={"label": "pet"}).assign(size=noise(["s", "l"])), "--label pet", True),
+    "two questions": (
+        LONG.rename(columns={"label": "pet"}).assign(size=noise(["s", "l"])),
+        "--label pet",
+        True,
+    ),
     "two wide questions": (
-        WIDE[["id"]].join([WIDE[WHO].add_suffix("_pet"), WIDE[WHO][::-1].reset_index(drop=True).add_suffix("_toy")]),
+        WIDE[["id"]].join(
+            [
+                WIDE[WHO].add_suffix("_pet"),
+                WIDE[WHO][::-1].reset_index(drop=True).add_suffix("_toy"),
+            ]
+        ),
         "--question pet",
         True,
     ),
@@ -88,9 +125,13 @@ KINDS = {
 SAVED = {
     "plain": lambda table: table.to_csv("votes.csv", index=False),
     "semicolons, a title, Windows": lambda table: Path("votes.csv").write_bytes(
-        ("Pilot\r\n\r\n" + table.to_csv(index=False, sep=";", lineterminator="\r\n")).encode("cp1252")
+        ("Pilot\r\n\r\n" + table.to_csv(index=False, sep=";", lineterminator="\r\n")).encode(
+            "cp1252"
+        )
     ),
-    "tabs, UTF-16": lambda table: table.to_csv("votes.csv", index=False, sep="\t", encoding="utf-16"),
+    "tabs, UTF-16": lambda table: table.to_csv(
+        "votes.csv", index=False, sep="\t", encoding="utf-16"
+    ),
     "workbook": lambda table: table.to_excel("votes.xlsx", index=False, startrow=2, startcol=1),
 }
 FLAG = re.compile(r"(?:[Gg]ive|with) (--[\w-]+(?: '[^']*'| (?!or\b|for\b)\S+?)?)(?=[.,]? |\.$)")
@@ -153,11 +194,30 @@ def test_counts_with_uneven_totals(read):
 BY_ID = dict(zip(IDS, LISTS, strict=True))
 TALLIES = COUNTS.set_index("id").to_dict("index")
 DOCUMENTS = {
-    "keys": ({i: {"lang": "en", "text": f"on {i}", "annotations": dict(zip(WHO, v, strict=True))} for i, v in BY_ID.items()}, "", True),
+    "keys": (
+        {
+            i: {"lang": "en", "text": f"on {i}", "annotations": dict(zip(WHO, v, strict=True))}
+            for i, v in BY_ID.items()
+        },
+        "",
+        True,
+    ),
     "keyed lists": (BY_ID, "", False),
-    "keyed joined": ({i: {"annotators": "Ann,Bo,Cy", "annotations": ",".join(v)} for i, v in BY_ID.items()}, "", True),
-    "lists of objects": ([{"id": i, "given": [{"pet": x} for x in v]} for i, v in BY_ID.items()], "", False),
-    "objects of counts": ([{"id": i, "tally": {k: n for k, n in t.items() if n}} for i, t in TALLIES.items()], "--layout counts", False),
+    "keyed joined": (
+        {i: {"annotators": "Ann,Bo,Cy", "annotations": ",".join(v)} for i, v in BY_ID.items()},
+        "",
+        True,
+    ),
+    "lists of objects": (
+        [{"id": i, "given": [{"pet": x} for x in v]} for i, v in BY_ID.items()],
+        "",
+        False,
+    ),
+    "objects of counts": (
+        [{"id": i, "tally": {k: n for k, n in t.items() if n}} for i, t in TALLIES.items()],
+        "--layout counts",
+        False,
+    ),
 }
 
 
@@ -169,15 +229,22 @@ def test_json(read, kind):
 
 
 def test_lists_of_counts(read):
-    Path("a.json").write_text(json.dumps([{"id": i, "n": list(t.values())} for i, t in TALLIES.items()]))
+    Path("a.json").write_text(
+        json.dumps([{"id": i, "n": list(t.values())} for i, t in TALLIES.items()])
+    )
     with pytest.raises(ValueError, match="layout='counts' label='n'"):
         read("a.json")
-    assert_right(read("a.json", "--layout", "counts", "--label", "n", "--classes", ",".join(PETS)), False)
+    assert_right(
+        read("a.json", "--layout", "counts", "--label", "n", "--classes", ",".join(PETS)), False
+    )
 
 
 @pytest.mark.parametrize(
     ("other", "text", "flags"),
-    [("README.txt", "Votes, by three.\nMay, 2024\n", ""), ("people.csv", "name,age\nAnn,3\n", "--sheet votes.csv")],
+    [
+        ("README.txt", "Votes, by three.\nMay, 2024\n", ""),
+        ("people.csv", "name,age\nAnn,3\n", "--sheet votes.csv"),
+    ],
 )
 def test_a_zip_with_another_file(read, other, text, flags):
     with zipfile.ZipFile("a.zip", "w") as archive:

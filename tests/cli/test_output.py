@@ -74,7 +74,8 @@ import os, sys
 from sklearn_iaa.cli import main
 event, name, number = sys.argv[1:4]
 del sys.argv[1:4]
-sys.addaudithook(lambda e, a: e == event and name in str(a[0]) and os.kill(os.getpid(), int(number)))
+kill = lambda: os.kill(os.getpid(), int(number))
+sys.addaudithook(lambda seen, about: seen == event and name in str(about[0]) and kill())
 main()
 """
 

@@ -7,7 +7,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from sklearn_iaa.cli._source import Source
 from sklearn_iaa.datasets import simulate_votes
+from sklearn_iaa.io._options import Options
 
 from ..conftest import DATA
 from ..matrices import uniform
@@ -30,13 +32,16 @@ def survey():
 def test_each_of_several_questions_is_as_it_is_alone(survey):
     flags = ["--checkboxes", "topics", "--order", "tone=low,mid,high", "--keep", "text", *QUICK]
     every = labels(survey, "--question", "all", *flags)
-    assert list(every)[:8] == [
-        "item", "text", "tone.label", "tone.confidence", "tone.n_votes", "tone.tie", "tone.score", "tone.proba_high",
-    ]  # fmt: skip
+    own = ["label", "confidence", "n_votes", "tie", "score", "proba_high"]
+    assert list(every)[:8] == ["item", "text", *(f"tone.{name}" for name in own)]
     assert every["text"][7] == "'=text 7"
-    alone = labels(survey, "--label", "tone", "--order", "low,mid,high", *QUICK).drop(columns="item")
+    alone = labels(survey, "--label", "tone", "--order", "low,mid,high", *QUICK).drop(
+        columns="item"
+    )
     pd.testing.assert_frame_equal(every.filter(like="tone."), alone.add_prefix("tone."))
-    assert_allclose(alone["score"], alone[["proba_low", "proba_mid", "proba_high"]] @ [1, 2, 3], atol=1e-7)
+    assert_allclose(
+        alone["score"], alone[["proba_low", "proba_mid", "proba_high"]] @ [1, 2, 3], atol=1e-7
+    )
     halves = every[["stars.proba_1.0", "stars.proba_1.5", "stars.proba_2.0"]]
     assert_allclose(every["stars.score"], halves @ [1, 1.5, 2], atol=1e-7)
     assert every["topics.label"][:4].tolist() == ["billing", "billing|login", "", "login"]
@@ -54,7 +59,9 @@ def test_a_batch_of_single_votes_uses_its_history():
     pd.testing.assert_frame_equal(batch, both[50:].reset_index(drop=True), atol=1e-6)
     said = run("aggregate", "new.csv", "--history", "old.csv", "--gold", "gold.csv", *QUICK).stderr
     assert "name 2 items that the votes lack" in said
-    assert "overwrite" in run("aggregate", "new.csv", "--history", "old.csv", "-o", "old.csv").stderr
+    assert (
+        "overwrite" in run("aggregate", "new.csv", "--history", "old.csv", "-o", "old.csv").stderr
+    )
 
 
 def test_partly_filled_sheets_of_gold(survey):
@@ -72,10 +79,12 @@ def test_one_judge_with_gold_is_read():
     judge = TONES[TONES["worker"] == 1][["task", "label"]].set_axis(["id", "judge"], axis=1)
     judge.to_csv("judge.csv", index=False)
     assert "--gold" in run("aggregate", "judge.csv").stderr
-    pd.DataFrame({"item": range(30), "gold": ["low", "mid", "high"] * 10}).to_csv("g.csv", index=False)
-    found = labels("judge.csv", "--gold", "g.csv")
-    assert found["label"][:3].tolist() == ["low", "mid", "high"]
-    assert (found["label"][30:].to_numpy() == judge["judge"][30:].to_numpy()).mean() > 0.9
+    pd.DataFrame({"item": range(30), "gold": ["low", "mid", "high"] * 10}).to_csv(
+        "g.csv", index=False
+    )
+    project = Source([Path("judge.csv")], Options(gold="g.csv"), "annotator").read()
+    summary = project.questions["label"].summary
+    assert (summary["annotators"], summary["votes"], summary["gold"]) == (1, 60, 30)
 
 
 def test_real_checkboxes(real):

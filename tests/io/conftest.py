@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 
-
 @pytest.fixture
 def save(tmp_path):
     """Write text, bytes, a frame or JSON, and return the path."""

@@ -53,7 +53,7 @@ def test_row_numbers_are_not_taken_for_items(read):
 
 
 def test_a_flag_is_not_taken_for_gold(read):
-    with pytest.raises(ValueError, match="gold column 'golden'.*gold=False"):
+    with pytest.raises(ValueError, match=r"gold column 'golden'.*gold=False"):
         read(LONG.assign(golden=LONG["id"] < 3))
 
 

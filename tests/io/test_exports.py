@@ -234,7 +234,10 @@ def test_label_studio_checkboxes_taxonomies_and_data(read):
         return {"completed_by": who, "result": [{"from_name": name, "value": {kind: value}}]}
 
     annotations = [annotation(1, "p", "q", question="topics"), annotation(2), annotation(3, "x")]
-    annotations += [nested(1, "taxonomy", [["fruit", "pear"]], "tree"), nested(4, "rating", 3, "stars")]
+    annotations += [
+        nested(1, "taxonomy", [["fruit", "pear"]], "tree"),
+        nested(4, "rating", 3, "stars"),
+    ]
     tasks = [{"id": 1, "data": {"text": "one", "ref": "A"}, "annotations": annotations}]
     found = read(tasks, "json", read_questions, checkboxes="topics", item="ref", keep="text")
     assert list(found) == ["topics/p", "topics/q", "kind", "tree", "stars"]
@@ -263,19 +266,29 @@ def test_mturk_with_a_pair_in_a_hit(read):
         given = {f"Answer.{name}": answer for name, answer in answers.items()}
         return [{"HITId": "H", "WorkerId": who} | sides | given for who in "ABCDE"]
 
-    for answers in {"q1": "y", "q2": "y"}, {"sim1": "y", "sim2": "n"}, {"best": "y", "read1": "y", "read2": "y"}:
+    for answers in (
+        {"q1": "y", "q2": "y"},
+        {"sim1": "y", "sim2": "n"},
+        {"best": "y", "read1": "y", "read2": "y"},
+    ):
         with pytest.raises(ValueError, match=re.escape(str(list(answers)))):
             read(batch(**answers), "csv")
         assert read(batch(**answers), "csv", question=next(iter(answers))).items.tolist() == ["H"]
     each = read(batch(best="y", read1="y", read2="n"), "csv", question="read", keep="text")
-    assert (each.items.tolist(), each.summary["kept"]) == (["H/1", "H/2"], {"text": ["left", "right"]})
+    assert (each.items.tolist(), each.summary["kept"]) == (
+        ["H/1", "H/2"],
+        {"text": ["left", "right"]},
+    )
     assert len(read(batch(kind1="y", kind2="y"), "csv")) == 2
 
 
 def test_prodigy_spans_are_no_classification(read):
     def lines(*labels, **more):
         task = {"_input_hash": 1, "_task_hash": 2, "answer": "accept", **more}
-        return [task | {"_annotator_id": i + 1, "spans": [{"start": 0, "label": x}]} for i, x in enumerate(labels)]
+        return [
+            task | {"_annotator_id": i + 1, "spans": [{"start": 0, "label": x}]}
+            for i, x in enumerate(labels)
+        ]
 
     for drawn in lines("A", "A", _view_id="ner_manual"), lines("A", "B"):
         with pytest.raises(ValueError, match="not classification"):
@@ -284,7 +297,17 @@ def test_prodigy_spans_are_no_classification(read):
 
 
 def test_appen(read):
-    columns = ["_unit_id", "_golden", "_tainted", "_worker_id", "ripe", "tags", "ripe_gold", "tags_gold", "text"]
+    columns = [
+        "_unit_id",
+        "_golden",
+        "_tainted",
+        "_worker_id",
+        "ripe",
+        "tags",
+        "ripe_gold",
+        "tags_gold",
+        "text",
+    ]
     lines = [
         (7, "true", "false", 1, "false", "a\nb", "false", "a\nb", "one"),
         (7, "true", "true", 2, "true", "a", "false", "a\nb", "one"),

@@ -21,7 +21,9 @@ def test_the_signature_holds_every_option():
     assert {p.name: p.default for p in parameters} == {f.name: f.default for f in fields(Options)}
 
 
-@given(st.lists(st.lists(st.sampled_from(["", "a", " a", "b", "é", 1, 1.0, "1", None])), min_size=1))
+@given(
+    st.lists(st.lists(st.sampled_from(["", "a", " a", "b", "é", 1, 1.0, "1", None])), min_size=1)
+)
 def test_columns_keep_their_text(parts):
     expected = ["" if c is None else "1" if c == 1 else c.strip() for part in parts for c in part]
     column = Column.concat([Column.of(part) for part in parts])
@@ -48,7 +50,9 @@ def test_parts_of_an_id_never_run_together(save):
 
 
 def test_rules_that_each_give_one_label(save):
-    votes = read_annotations(save("id,a,b,c\n" + "".join(f"{i},x,,x\n-{i},,y,\n" for i in range(1, 13))))
+    votes = read_annotations(
+        save("id,a,b,c\n" + "".join(f"{i},x,,x\n-{i},,y,\n" for i in range(1, 13)))
+    )
     assert (votes.annotators.tolist(), votes.summary["votes"]) == (["a", "b", "c"], 36)
 
 
@@ -65,7 +69,7 @@ def test_slots_with_a_name_for_each_vote(save):
     assert votes.to_wide().to_numpy()[1].tolist() == [None, "y", "y"]
 
 
-@pytest.mark.parametrize("text", ["a,b\n1,1.5\n10,2.50\n", "a;b\n1;1,5\n10;2,5\n"])
+@pytest.mark.parametrize("text", ["a,b\n1,1.5\n10,2.50\n1,1\n", "a;b\n1;1,5\n10;2,5\n1;1\n"])
 def test_half_points_are_a_scale(save, text):
     assert read_annotations(save(text), header_row=1).order.tolist() == [1, 1.5, 2.5, 10]
 
@@ -95,7 +99,10 @@ def test_checkboxes_however_they_are_joined(tmp_path_factory, sets, join):
 
 
 def test_several_files_are_their_concatenation(save):
-    paths = [save("id,a,b\n1,x,x\n2,y,x\n", "1.csv"), save("task,worker,label\n2,c,z\n3,a,y\n", "2.csv")]
+    paths = [
+        save("id,a,b\n1,x,x\n2,y,x\n", "1.csv"),
+        save("task,worker,label\n2,c,z\n3,a,y\n", "2.csv"),
+    ]
     joined, read = Annotations.concat(map(read_annotations, paths)), read_annotations(paths)
     pd.testing.assert_frame_equal(read.to_long(), joined.to_long())
     with pytest.raises(ValueError, match="given twice"):
@@ -127,4 +134,7 @@ def test_gold_for_other_items(save):
         read_annotations(path, gold=save("item,gold\np,x\nq,y\n", "g.csv"))
     with pytest.raises(ValueError, match="Use the ids of the votes"):
         read_annotations(path, gold=save("item,gold\n7,x\n", "g.csv"))
-    assert read_annotations(path, gold=save("item,gold\n'=8,y\n", "g.csv")).gold.tolist() == [None, "y"]
+    assert read_annotations(path, gold=save("item,gold\n'=8,y\n", "g.csv")).gold.tolist() == [
+        None,
+        "y",
+    ]

@@ -214,10 +214,8 @@ def split_by_question(table: Table, voters: list[str], asked: list[str]) -> list
             same = question[:, None] == question
             # "gpt_short" and "gpt_long" are two annotators if they answer the same question.
             within, across = _mean(kappas[same]), _mean(kappas[~same])
-            is_known = (
-                set(asked) & set(question)
-                or (_names.find(question, "annotator")
-                and _names.find(question, "label"))
+            is_known = set(asked) & set(question) or (
+                _names.find(question, "annotator") and _names.find(question, "label")
             )
             if is_known or within > max(0.15, 2 * abs(across)):
                 return [(pair[1 - side], pair[side]) for pair in pairs]
