@@ -1,12 +1,13 @@
 """How often votes agree with labels that are taken as true."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._arrays import Floats
+from .._arrays import Bools, Floats
 from .._messages import preview, warn
+from .._theory.posterior import most_voted
 from ..exceptions import InputWarning
 from ._frames import Column, FrameVotes
 
@@ -25,28 +26,50 @@ def labels_of_tasks(votes: FrameVotes, true_labels: Any) -> pd.Series:
             f"{preview(votes.task.values)}, so none is used. Index them by task.",
             InputWarning,
         )
-    return given[has_votes]
+    given = given[has_votes]
+    if len(given) and (votes.label.codes_of(given.unique()) < 0).all():
+        warn(
+            f"Nobody voted for any of the given labels {preview(given.unique())}. The votes are "
+            f"for {preview(votes.label.values)}: check that both have one type and spelling.",
+            InputWarning,
+        )
+    return given
 
 
-def credit(
-    votes: FrameVotes, true_labels: Any, weight: Floats | None = None
-) -> tuple[Floats, Floats]:
-    """Return, (n_votes,) each, the credit that a vote earns and the most that it could.
+class Marks(NamedTuple):
+    """The verdict on each vote."""
 
-    A vote on a task without a true label is not counted, nor is an exact repeat of a heavier
-    vote. A task may have several true labels, and each is right.
-    """
+    is_right: Bools  # (n_votes,)
+    is_checked: Bools  # (n_votes,): whether its task has a label to compare it with
+
+
+def mark_by_labels(votes: FrameVotes, true_labels: Any) -> Marks:
+    """Compare the votes with labels by task. A task may have several, and each is right."""
     truth = labels_of_tasks(votes, true_labels)
     task, given = votes.task.values.get_indexer(truth.index), Column.of(truth)
     label = votes.label.codes_of(given.values)[given.codes]
-    cell = pd.Index(votes.task.codes * len(votes.label) + votes.label.codes)
-    is_right = cell.isin((task * len(votes.label) + label)[label >= 0])
+    right_cells = (task * len(votes.label) + label)[label >= 0]
+    return Marks(np.isin(votes.cells, right_cells), np.isin(votes.task.codes, task))
 
-    rows = np.arange(len(cell)) if weight is None else np.argsort(-weight, kind="stable")
-    counted = np.zeros(len(cell))
-    counted[rows] = ~(cell * len(votes.worker) + votes.worker.codes)[rows].duplicated()
-    counted *= np.isin(votes.task.codes, task) * (1 if weight is None else weight)
-    return counted * is_right, counted
+
+def mark_by_majority(votes: FrameVotes, shares: Floats) -> Marks:
+    """Compare the votes with the first label to lead in ``shares`` (n_tasks, n_labels)."""
+    winner = most_voted(shares).argmax(axis=1) if shares.size else np.zeros(0)
+    is_right = votes.label.codes == winner[votes.task.codes]
+    return Marks(is_right, np.ones_like(is_right))
+
+
+def credit(votes: FrameVotes, marks: Marks, weight: Floats | None = None) -> tuple[Floats, Floats]:
+    """Return, (n_votes,) each, the credit that a vote earns and the most that it could.
+
+    Of a vote and its exact repeats, only the heaviest counts.
+    """
+    rows = slice(None) if weight is None else np.argsort(-weight, kind="stable")
+    keys = pd.Index(votes.cells * len(votes.worker) + votes.worker.codes)
+    possible = np.zeros(len(keys))
+    possible[rows] = ~keys[rows].duplicated()
+    possible *= marks.is_checked * (1 if weight is None else weight)
+    return possible * marks.is_right, possible
 
 
 def accuracy_by(groups: Column, earned: Floats, possible: Floats) -> pd.Series:
@@ -56,6 +79,6 @@ def accuracy_by(groups: Column, earned: Floats, possible: Floats) -> pd.Series:
     return pd.Series(total_earned[counted] / total[counted], groups.values[counted])
 
 
-def worker_skills(votes: FrameVotes, true_labels: Any) -> pd.Series:
-    """Return the accuracy of each worker who voted on a task with a true label."""
-    return accuracy_by(votes.worker, *credit(votes, true_labels)).rename("skill")
+def worker_skills(votes: FrameVotes, marks: Marks) -> pd.Series:
+    """Return the accuracy of each worker with a checked vote."""
+    return accuracy_by(votes.worker, *credit(votes, marks)).rename("skill")

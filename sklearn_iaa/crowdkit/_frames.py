@@ -30,11 +30,13 @@ class _MissingColumnError(KeyError, ValueError):
 def check_frame(data: Any, *more_columns: str) -> None:
     """Refuse anything but a frame with crowd-kit's three columns, and any others named."""
     *needed, last = dict.fromkeys([*COLUMNS, *more_columns])
-    if not isinstance(data, pd.DataFrame) or not {*needed, last} <= set(data.columns):
+    if not isinstance(data, pd.DataFrame) or any(
+        list(data.columns).count(name) != 1 for name in (*needed, last)
+    ):
         found = preview(list(data.columns), 12) if hasattr(data, "columns") else type(data).__name__
         raise _MissingColumnError(
-            f"Expected a pandas frame with the columns {', '.join(needed)} and {last}, got "
-            f"{found}. Rename a frame's columns, or call to_long() on Annotations."
+            f"Expected a pandas frame with the columns {', '.join(needed)} and {last}, once each, "
+            f"got {found}. Rename a frame's columns, or call to_long() on Annotations."
         )
 
 
@@ -127,6 +129,11 @@ class FrameVotes:
         data = rows_with_votes(data)
         return cls(*(Column.of(data[name]) for name in COLUMNS))
 
+    @property
+    def cells(self) -> Ints:
+        """Each vote's place in a flattened (n_tasks, n_labels) table."""
+        return self.task.codes * len(self.label) + self.label.codes
+
     def with_labels(self, labels: Any) -> Self:
         """Return the votes with a class for each of these labels too."""
         return replace(self, label=self.label.including(labels))
@@ -153,8 +160,7 @@ class FrameVotes:
     def shares(self, weight: Floats | None = None) -> Floats:
         """Return (n_tasks, n_labels): each task's share of the votes for each label."""
         shape = len(self.task), len(self.label)
-        cell = self.task.codes * shape[1] + self.label.codes
-        counts = np.bincount(cell, weight, shape[0] * shape[1]).astype(float, copy=False)
+        counts = np.bincount(self.cells, weight, shape[0] * shape[1]).astype(float, copy=False)
         return normalize(counts.reshape(shape))
 
     def table(self, proba: Floats, *, sort: bool = False) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._arrays import Floats
 from .._messages import preview
 from .._validation import check_choice
-from ._accuracy import worker_skills
+from ._accuracy import mark_by_majority, worker_skills
 from ._base import PredictingAggregator
 from ._frames import FrameVotes
 
@@ -79,9 +79,10 @@ class MajorityVote(PredictingAggregator):
         """
         skills = None if skills is None else pd.Series(skills, dtype=float, copy=True)
         votes = FrameVotes.of(data)
-        self._set_probas(votes.table(self._shares(votes, skills), sort=skills is not None))
+        shares = self._shares(votes, skills)
+        self._set_probas(votes.table(shares, sort=skills is not None))
         self._given_skills = skills
-        self.skills_ = worker_skills(votes, self.labels_)
+        self.skills_ = worker_skills(votes, mark_by_majority(votes, shares))
         if skills is not None and self.on_missing_skill == "ignore":
             self.skills_ = self.skills_[self.skills_.index.isin(skills.dropna().index)]
         return self

@@ -10,7 +10,7 @@ from .._arrays import Floats
 from .._messages import preview, warn
 from .._theory.posterior import row_max, softmax
 from ..exceptions import InputWarning
-from ._accuracy import accuracy_by, credit
+from ._accuracy import accuracy_by, credit, mark_by_labels
 from ._frames import Column, FrameVotes, cross_count, rows_with_votes
 from ._majority import MajorityVote
 
@@ -204,7 +204,8 @@ def accuracy_on_aggregates(
     if aggregates is None:
         aggregates = (MajorityVote() if aggregator is None else aggregator).fit_predict(answers)
     weight = answers["weight"].fillna(0).to_numpy(float) if "weight" in answers else None
-    earned, possible = credit(FrameVotes.of(answers), aggregates, weight)
+    votes = FrameVotes.of(answers)
+    earned, possible = credit(votes, mark_by_labels(votes, aggregates), weight)
     if by is not None:
         return accuracy_by(Column.of(answers[by]), earned, possible)
     return float(earned.sum() / possible.sum()) if possible.any() else np.nan

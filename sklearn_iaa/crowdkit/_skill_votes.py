@@ -6,8 +6,8 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._messages import preview
-from ._accuracy import worker_skills
-from ._base import PredictingAggregator, most_probable
+from ._accuracy import mark_by_labels, mark_by_majority, worker_skills
+from ._base import PredictingAggregator
 from ._frames import FrameVotes
 from ._majority import weighted_shares
 
@@ -88,7 +88,7 @@ class Wawa(_SkillVote):
         self
         """
         votes = FrameVotes.of(data)
-        self.skills_ = worker_skills(votes, most_probable(votes.table(votes.shares(), sort=True)))
+        self.skills_ = worker_skills(votes, mark_by_majority(votes, votes.shares()))
         return self
 
 
@@ -135,5 +135,6 @@ class GoldMajorityVote(_SkillVote):
         -------
         self
         """
-        self.skills_ = worker_skills(FrameVotes.of(data), true_labels)
+        votes = FrameVotes.of(data)
+        self.skills_ = worker_skills(votes, mark_by_labels(votes, true_labels))
         return self

@@ -61,7 +61,8 @@ def test_true_labels_of_another_numeric_type_are_used(labels, gold):
 
 
 def test_true_labels_that_match_nothing():
-    model = crowdkit.DawidSkene().fit(SMALL, pd.Series({"s": "new", "elsewhere": "other"}))
+    with pytest.warns(InputWarning, match=r"Nobody voted for any of the given labels \['new'\]"):
+        model = crowdkit.DawidSkene().fit(SMALL, pd.Series({"s": "new", "elsewhere": "other"}))
     assert (model.labels_["s"], set(model.probas_)) == ("new", {*"xyz", "new"})
     with pytest.warns(InputWarning, match="so none is used"):
         model.fit(SMALL, pd.Series(["y"]))

@@ -86,6 +86,8 @@ def test_odd_frames(model):
     assert labels.to_dict() == {"s": "x", "t": "y"}
     with pytest.raises(ValueError, match=r"rows \[4\] have no worker"):
         model.fit(votes.assign(worker=[*"abab", None]))
+    with pytest.raises(ValueError, match="once each"):
+        model.fit(votes[["task", "worker", "label", "label"]])
     with pytest.raises(TypeError, match="use BinaryRelevance"):
         model.fit(votes.assign(label=[["x"]] * 5))
 
