@@ -14,10 +14,6 @@ from tqdm import tqdm
 
 from sklearn_iaa import crowdkit
 
-# LabelModel trains on a dense square matrix with a row per worker and class. Past this many
-# rows it needs gigabytes.
-_MOST_SNORKEL_ROWS = 4_000
-
 
 def _drop_in(kind: str) -> Callable[[pd.DataFrame], pd.DataFrame]:
     return lambda votes: getattr(crowdkit, kind)().fit_predict_proba(votes)
@@ -29,15 +25,13 @@ def _dawid_skene(votes: pd.DataFrame) -> pd.DataFrame:
     return DawidSkene().fit_predict_proba(votes)
 
 
-def _label_model(votes: pd.DataFrame) -> pd.DataFrame | None:
+def _label_model(votes: pd.DataFrame) -> pd.DataFrame:
     """Run snorkel with its defaults. It takes one vote a worker, so a repeat's last counts."""
     from snorkel.labeling.model import LabelModel
 
     (task, tasks), (worker, workers), (label, labels) = (
         pd.factorize(votes[name], sort=True) for name in ("task", "worker", "label")
     )
-    if len(workers) * len(labels) > _MOST_SNORKEL_ROWS:
-        return None
     table = np.full((len(tasks), len(workers)), -1)  # snorkel's mark for no vote
     table[task, worker] = label
     model = LabelModel(cardinality=len(labels), verbose=False)
@@ -45,7 +39,7 @@ def _label_model(votes: pd.DataFrame) -> pd.DataFrame | None:
     return pd.DataFrame(model.predict_proba(table), tasks, labels)
 
 
-_FITS: dict[str, Callable[[pd.DataFrame], pd.DataFrame | None]] = {
+_FITS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "majority vote": _drop_in("MajorityVote"),
     "crowd-kit DawidSkene": _dawid_skene,
     "EBCC": ebcc,
@@ -55,29 +49,31 @@ _FITS: dict[str, Callable[[pd.DataFrame], pd.DataFrame | None]] = {
 METHODS = tuple(_FITS)
 
 
-def peer_probabilities(method: str, set_name: str) -> pd.DataFrame | None:
-    """Return a method's probabilities by item and class, or None if the set is too large for it."""
+def peer_probabilities(method: str, set_name: str) -> pd.DataFrame:
+    """Return a method's probabilities by item and class."""
     path = RUNS / "peers" / method / f"{set_name}.pickle"
     if not path.exists():
         with warnings.catch_warnings(action="ignore"):
             proba = _FITS[method](load_votes(set_name))
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(".partial")
-        pd.to_pickle(None if proba is None else proba.sort_index().sort_index(axis=1), partial)
+        proba.sort_index().sort_index(axis=1).to_pickle(partial)
         partial.replace(path)
     return pd.read_pickle(path)
 
 
 def main() -> None:
     rows = [
-        {"method": method, "family": family_of(name), **scores(proba, load_gold(name))}
+        {
+            "method": method,
+            "family": family_of(name),
+            **scores(peer_probabilities(method, name), load_gold(name)),
+        }
         for name in tqdm(gold_sets(), unit="set")
         for method in METHODS
-        if (proba := peer_probabilities(method, name)) is not None
     ]
     for family, table in pd.DataFrame(rows).groupby("family"):
-        by_method = table.groupby("method", sort=False)
-        show(str(family), by_method[["accuracy", "brier"]].mean().assign(sets=by_method.size()))
+        show(str(family), table.groupby("method", sort=False)[["accuracy", "brier"]].mean())
 
 
 if __name__ == "__main__":
