@@ -19,6 +19,7 @@ import xlsxwriter
 from pyarrow import csv
 from real_data import show
 
+from sklearn_iaa.io import read_questions
 from sklearn_iaa.io._formats.limits import MAX_BYTES, MAX_CELLS
 
 VOTES_PER_ITEM = 5
@@ -39,6 +40,7 @@ import sys, pandas
 from crowdkit.aggregation import DawidSkene
 DawidSkene().fit_predict(pandas.read_csv(sys.argv[1])).to_csv(sys.argv[2])
 """
+DATA = Path(os.environ.get("SKLEARN_IAA_DATA", "../shared/data"))
 COMMAND = ["-m", "sklearn_iaa"]
 
 
@@ -174,6 +176,23 @@ def large(folder: Path) -> None:
     for n_votes in 10**6, 10**7:
         write_csv(folder / "a.csv", n_votes)
         aggregate(f"{n_votes:,} votes", folder / "a.csv", 2)
+        seconds, megabytes = call("read_annotations(path)", folder / "a.csv", 1)
+        print(f"  reading alone: {seconds:.2f} s, {megabytes:,.0f} MB")
+
+
+def checkboxes(folder: Path) -> None:
+    """Score the ticked sets on the real checkbox data, beside a majority vote for each box."""
+    rows = {}
+    for data in sorted((DATA / "checkboxes").iterdir()):
+        votes, out = data / "labels.csv.gz", folder / "labels.csv"
+        python(*COMMAND, "aggregate", votes, "--checkboxes", "labels", "-o", out)
+        boxes = read_questions(votes, checkboxes="labels", gold=data / "gold.csv.gz").values()
+        gold = np.column_stack([box.gold.astype(bool) for box in boxes])
+        ours = pd.read_csv(out).filter(like="proba_").to_numpy() > 0.5
+        right = [ours == gold, np.column_stack([np.asarray(box) for box in boxes]) == gold]
+        rows[data.name] = [*(r.mean() for r in right), *(r.all(axis=1).mean() for r in right)]
+    columns = ["boxes, ours", "boxes, majority", "whole sets, ours", "whole sets, majority"]
+    show("Share right", pd.DataFrame(rows, columns).T)
 
 
 def limits(folder: Path) -> None:
@@ -187,7 +206,7 @@ def limits(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (reading, command, large, limits)}
+    parts = {part.__name__: part for part in (reading, command, large, limits, checkboxes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=list(parts))
     for name in parser.parse_args().parts:

@@ -4,6 +4,7 @@ Each command has a file. They import the numerical libraries only when they run,
 help is quick.
 """
 
+import os
 import signal
 import sys
 
@@ -18,6 +19,8 @@ def main() -> None:
     for number in signal.SIGINT, signal.SIGTERM:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
+    # pyarrow's own allocator reserves a gigabyte at a time, and keeps what it has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         with _needs_extra("cli", "The sklearn-iaa command"):
             from ._commands import app

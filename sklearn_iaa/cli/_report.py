@@ -32,6 +32,8 @@ def report(
                 raise ValueError(
                     "A report covers one question with one answer. Choose it with question=."
                 )
+            if not len(votes.annotators):
+                raise ValueError("A report needs to know who voted. Use aggregate for these votes.")
             noise.fit(votes)
             page = render(source.files[0].name, votes, noise, account(project), cautions(caught))
         with replacing(output) as file:

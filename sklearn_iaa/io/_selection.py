@@ -54,8 +54,8 @@ def choose_questions(
     offered = list(ballots.question.compact().uses)
     if not offered:
         raise ValueError(
-            "The file holds no answers that choose a class for a whole item. Spans, boxes and "
-            "free text are not classification."
+            "The file holds no votes: no answer chooses a class for a whole item. Check the "
+            "export; spans, boxes and free text are not classification."
         )
     boxes = _named(offered, options.checkboxes, "checkboxes")
     every = wants_all(offered, options)

@@ -191,6 +191,14 @@ def test_counts_with_uneven_totals(read):
     assert read("votes.csv", "--layout", "wide").questions["label"].summary["votes"] == 120
 
 
+def test_a_faulty_count_is_refused_and_loses_no_class(read):
+    COUNTS.astype(str).replace({"cat": {"3": "3.0E+0"}}).to_csv("votes.csv", index=False)
+    assert_right(following_advice(read, "votes.csv", "--layout counts"), False)
+    COUNTS.assign(cat=["many", *COUNTS["cat"][1:]]).to_csv("votes.csv", index=False)
+    with pytest.raises(ValueError, match="Row 2 holds 'many' under 'cat'"):
+        read("votes.csv", "--layout", "counts")
+
+
 BY_ID = dict(zip(IDS, LISTS, strict=True))
 TALLIES = COUNTS.set_index("id").to_dict("index")
 DOCUMENTS = {

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sklearn_iaa.io import read_annotations
-from sklearn_iaa.io._formats import limits
+from sklearn_iaa.io._formats import delimited, limits
 
 LONG = "task,worker,label\n007,a,café\n007,b,café\n010,a,dog\n010,c,café\n002,b,dog\n002,c,dog\n"
 WIDE = "id,a,b,c\n007,café,café,\n010,dog,,café\n002,,dog,dog\n"
@@ -238,3 +238,14 @@ def test_any_text_survives_a_round_trip(tmp_path_factory, words, delimiter):
         path, sep=delimiter, index=False
     )
     assert rows(read_annotations(path, merge_spellings=False)) == written
+
+
+@pytest.mark.parametrize("block_bytes", [1, 7, 30])
+def test_text_is_cut_into_blocks_only_between_rows(read, monkeypatch, block_bytes):
+    text = LONG.replace("010", '"0\n""1,\n0"').replace("002,b,dog", "\n002,b,dog,,")
+    whole = read(text)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", block_bytes)
+    assert (rows(read(text)), read(text).summary) == (rows(whole), whole.summary)
+    assert whole.items.tolist() == ["007", '0\n"1,\n0', "002"]
+    with pytest.raises(ValueError, match="quotation mark in row 9"):
+        read(text + '3,a,"x\n4,a,x\n')

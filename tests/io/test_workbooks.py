@@ -1,5 +1,7 @@
 """What only workbooks have."""
 
+import zipfile
+
 import openpyxl
 import pytest
 
@@ -37,3 +39,15 @@ def test_a_far_cell_counts_only_if_it_has_a_value(sheet, tmp_path, monkeypatch):
 def test_a_hidden_sheet_is_passed_over(sheet, tmp_path):
     sheet.parent.copy_worksheet(sheet).sheet_state = "hidden"
     assert read(sheet, tmp_path).summary["sheet"] == sheet.title
+
+
+def test_an_open_document_sheet(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = ("".join(map(cell.format, row)) for row in [("id", "a", "b"), ("007", "x", "y"), "8xx"])
+    content = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="votes">{content}</table:table>')
+    votes = read_annotations(tmp_path / "a.ods")
+    assert (votes.items.tolist(), votes.counts.tolist()) == (["007", "8"], [[1, 1], [2, 0]])

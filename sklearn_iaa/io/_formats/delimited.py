@@ -19,6 +19,8 @@ from .packing import decode
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_CHARACTERS = 2**20
+# The parser needs several times the memory of what it reads, so it gets this much at once.
+_BLOCK_BYTES = 2**22
 # Excel's hint at the delimiter, on a line of its own.
 _HINT = re.compile(r'\A"?sep=."?(?=[\r\n])')
 # Stands in for a delimiter outside ASCII, which pandas' fast parser does not take.
@@ -38,50 +40,71 @@ def _find_delimiter(sample: str, usual: str) -> str:
     return max(_DELIMITERS, key=regularity)
 
 
-def _without_quoted_cells(data: bytes, delimiter: bytes) -> bytes:
-    """Blank out the quoted cells, and refuse a stray quote, which would swallow rows."""
+def _without_quoted_cells(data: bytes, delimiter: bytes) -> tuple[bytes, int | None]:
+    """Blank out the quoted cells. Also return the row of a quote that is left open, if any."""
     if b'"' not in data:
-        return data
+        return data, None
     ends = re.escape(delimiter) + rb"\r\n"
     spaces = b"" if delimiter == b" " else b" *+"
     # A quotation mark opens a cell only at its start; elsewhere it is text.
-    start = rb"(?<![^%s])%s\"" % (ends, spaces)
+    start = rb'(?<![^%s])%s"' % (ends, spaces)
     bare = re.sub(start + rb'[^"]*+(?:""[^"]*+)*+"%s(?![^%s])' % (spaces, ends), b"", data)
-    if b'"' in bare and (stray := re.search(start, bare)):
-        row = len(bare[: stray.end()].splitlines())
-        raise ValueError(
-            f"A quotation mark in row {row} is not closed where its cell ends. Remove "
-            "it, save the file again from a spreadsheet, or check delimiter=."
-        )
-    return bare
+    stray = re.search(start, bare) if b'"' in bare else None
+    return bare, len(bare[: stray.end()].splitlines()) if stray else None
 
 
-def _width(data: bytes, delimiter: bytes) -> int:
-    """Count the cells in the longest row, and refuse too many in all."""
+def _blocks(data: bytes, delimiter: bytes) -> list[tuple[slice, int]]:
+    """Cut the data between rows, and return each block with the cells in its longest row.
+
+    This refuses too many cells, and a stray quote, which would swallow the rows after it.
+    """
     others = bytes(set(range(256)) - set(delimiter + b"\r\n"))
-    outline = _without_quoted_cells(data, delimiter).translate(None, others)
-    line_ends = np.flatnonzero(np.frombuffer(b"\n" + outline + b"\n", np.uint8) != delimiter[0])
-    width = int(np.diff(line_ends).max())
-    limits.check_cells(max(outline.count(b"\n"), outline.count(b"\r")), width)
-    return width
+    blocks: list[tuple[slice, int]] = []
+    start, size, n_rows = 0, _BLOCK_BYTES, 0
+    while start < len(data):
+        stop = data.find(b"\n", start + size) + 1 or len(data)
+        bare, open_row = _without_quoted_cells(data[start:stop], delimiter)
+        if open_row and stop == len(data):
+            raise ValueError(
+                f"A quotation mark in row {n_rows + open_row} is not closed where its cell ends. "
+                "Remove it, save the file again from a spreadsheet, or check delimiter=."
+            )
+        if open_row:  # the cut may be inside a cell of several lines
+            size *= 2
+            continue
+        outline = b"\n" + bare.translate(None, others) + b"\n"
+        line_ends = np.flatnonzero(np.frombuffer(outline, np.uint8) != delimiter[0])
+        blocks.append((slice(start, stop), int(np.diff(line_ends).max())))
+        n_rows += max(outline.count(b"\n") - 2, outline.count(b"\r"))
+        limits.check_cells(n_rows, max(width for _, width in blocks))
+        start, size = stop, _BLOCK_BYTES
+    return blocks
 
 
 def _grid(data: bytes, delimiter: str) -> list[Column]:
-    width = _width(data, delimiter.encode())
+    blocks = _blocks(data, delimiter.encode())
     # A first row of text tells pandas how many columns to expect, and that none holds numbers.
     # Saying so with dtype= takes five times as long.
-    first_row = delimiter.join(["_"] * width).encode() + b"\n"
-    cells = pd.read_csv(
-        io.BytesIO(first_row + data),
-        sep=delimiter,
-        header=None,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        low_memory=False,
-    )
-    coded = (pd.factorize(column.iloc[1:]) for _, column in cells.items())
-    return [Column.coded(codes.astype(np.int32), texts.to_numpy(object)) for codes, texts in coded]
+    first_row = delimiter.join("_" * max(width for _, width in blocks)).encode() + b"\n"
+    parts = [
+        pd.read_csv(
+            io.BytesIO(first_row + data[block]),
+            sep=delimiter,
+            header=None,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        ).iloc[1:]
+        for block, _ in blocks
+    ]
+    columns = list(zip(*([column for _, column in part.items()] for part in parts), strict=True))
+    del parts
+    grid = []
+    while columns:  # each is let go as soon as it is coded
+        codes, texts = pd.factorize(pd.concat(columns.pop(), ignore_index=True))
+        grid.append(Column.coded(codes.astype(np.int32), texts.to_numpy(object)))
+    return grid[::-1]
 
 
 def read(data: bytes, options: Options, usual: str) -> Document:
@@ -93,7 +116,9 @@ def read(data: bytes, options: Options, usual: str) -> Document:
     stand_in = delimiter if delimiter.isascii() else _UNIT_SEPARATOR
     if hint := _HINT.match(text):
         text = text[hint.end() :]
-    data = (text or "\n").replace(delimiter, stand_in).encode()
+    text = (text or "\n").replace(delimiter, stand_in)
+    # Most files are UTF-8 already, and a second copy would only take memory.
+    data = data if text.encode() == data else text.encode()
     del text
     try:
         grid = _grid(data, stand_in)

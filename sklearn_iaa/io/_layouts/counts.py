@@ -7,11 +7,12 @@ import numpy as np
 from ..._arrays import Bools, Floats, Ints
 from ..._messages import preview
 from .. import _names
-from .._answers import labels_in, separator_of, word
+from .._answers import labels_in, separator_of
 from .._ballots import Ballots, Reading
 from .._cells import text_of, whole_number
 from .._formats.document import Document
 from .._options import Options, advice
+from .._spellings import is_mark
 from .._table import Column, Table
 from . import roles as _roles
 from .voters import id_column
@@ -21,21 +22,22 @@ _FEWEST_ROWS = 5
 _MOST_VOTES = 2**31
 
 
-def _is_count(text: str) -> bool:
-    return not word(text) or 0 <= int(whole_number(text) or -1) < _MOST_VOTES
+def _count(text: str) -> int:
+    """Return a cell's number of votes: 0 if it is empty or says NA, and -1 if it is no count."""
+    number = 0 if not text or is_mark(text) else int(whole_number(text) or -1)
+    return number if 0 <= number < _MOST_VOTES else -1
 
 
 def _numbers(table: Table, names: list[str]) -> Ints:
-    """Return the counts, of shape (n_rows, n_names); an empty cell is 0."""
-    columns = [table[name].compact() for name in names]
-    for name, column in zip(names, columns, strict=True):
-        if bad := [text for text in column.texts if not _is_count(text)]:
-            raise ValueError(
-                f"Column {name!r} holds {preview(bad, 3)}, expected whole numbers of votes. Name "
-                "the columns of counts with classes=, and multiply shares by the number of votes."
-            )
-    values = [np.array([int(word(text) or 0) for text in c.texts])[c.codes] for c in columns]
-    return np.column_stack(values)
+    """Return the counts, of shape (n_rows, n_names)."""
+    columns = (table[name].compact() for name in names)
+    return np.column_stack([np.array(list(map(_count, c.texts)))[c.codes] for c in columns])
+
+
+def _mostly_counts(column: Column) -> bool:
+    """Tell a column of counts, even with a few faulty cells: those are refused later."""
+    n_faulty = sum(n for text, n in column.uses.items() if _count(text) < 0)
+    return 5 * n_faulty < sum(column.uses.values())
 
 
 def _nearly_all(holds: Bools) -> bool:
@@ -54,12 +56,7 @@ def _class_columns(table: Table, names: list[str]) -> tuple[list[str], bool]:
     """Return the columns that may hold counts, and whether their totals prove it."""
     sample = table.take(slice(_SAMPLE_ROWS))
     numeric = [
-        name
-        for name in names
-        if name
-        and not _names.is_id(name)
-        and sample[name].n_distinct
-        and all(map(_is_count, sample[name].uses))
+        name for name in names if name and not _names.is_id(name) and _mostly_counts(sample[name])
     ]
     derived = ("remark", "total", "label", "item")
     usual = [name for name in numeric if not any(_names.find([name], role) for role in derived)]
@@ -96,6 +93,8 @@ def _repel(counts: Ints) -> bool:
 
 def _looks_like_counts(sample: Table, names: list[str], is_proven: bool) -> bool:
     counts = _numbers(sample, names)
+    if not _nearly_all(counts >= 0) or (counts.min() < 0 and not is_proven):
+        return False
     filled = np.column_stack([sample[name].filled for name in names])
     if not _nearly_all(filled):
         # Gaps in a table of labels also make columns repel each other.
@@ -169,6 +168,12 @@ def read(document: Document, options: Options) -> Reading:
     item_names = roles.item or id_column(table, roles.rest, used)
     item = _roles.pooled_ids(table, item_names, [*roles.rest, *used], options)
     counts = _numbers(source, names)
+    for row, column in np.argwhere(counts < 0)[:1]:
+        raise ValueError(
+            f"Row {table.rows[row]} holds {source[names[column]][[row]].tolist()[0]!r} under "
+            f"{names[column]!r}, expected a whole number of votes. Mend it, multiply shares by "
+            "the number of votes, or name the columns of counts with classes=."
+        )
     row, column = np.nonzero(counts)
     # From JSON such as {"counts": {"cat": 2}}, the columns are "counts.cat" and so on.
     is_nested = not given and len({name.rpartition(".")[0] for name in names}) == 1

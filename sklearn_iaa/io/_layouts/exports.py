@@ -59,6 +59,9 @@ def question_columns(
     # A task's data is there before its first annotator, and is the same for all of them.
     could = [name for name in names if not table[name].filled[~who.filled].any()]
     could = [name for name in could if table[name].n_distinct and not is_free_text(table[name])]
+    # A task's text stays its text, even if it was edited between two annotations.
+    texts = [name for name in could if _names.is_text(name)]
+    could = [n for n in could if n not in texts or table[n].n_distinct < item.n_distinct]
     varying = [name for name in could if varies_within(item, table[name])]
     sure = [name for name in varying if not _names.mentions(name, "prose")]
     # Beside a column that is often empty, a question may hide on which everybody agrees.
