@@ -1,4 +1,10 @@
-"""Train a ResNet on simulated votes for the digits. It needs the torch extra, and two minutes."""
+"""
+A ResNet on votes for images
+============================
+
+Three simulated annotators label the digits, and a ResNet is trained from scratch on their
+majority vote and on the likelihood of all their votes. It needs the torch extra, and two minutes.
+"""
 
 import numpy as np
 from sklearn.datasets import load_digits

@@ -45,9 +45,8 @@ def build_net(
         epochs = _building.auto_epochs(steps)
 
     callbacks: list[Any] = [("refuse_nan", RefuseNaN())]
-    if settings["refine"]:
+    if settings["refine"] and len(supervision.classes) > 1:
         supervision.require_votes("refine")
-    if settings["refine"] and supervision.evidence is not None:
         size = settings.get("iterator_valid__batch_size", batch_size)
         callbacks.append(("refine", Refine(supervision, settings["loss"], size)))
     patience = settings["patience"] if len(valid) else None

@@ -42,6 +42,12 @@ def test_refine_learns_from_one_vote_an_item(options):
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("y", [["a"] * 4, [["a", "a"]] * 4])
+def test_refine_has_nothing_to_do_with_one_class(y):
+    assert quick(refine=True).fit(np.eye(4), y).predict(np.eye(4)).tolist() == ["a"] * 4
+
+
 def test_refine_keeps_what_rules_say():
     X, y, votes = one_vote_from_rules()
     model = quick(refine=True, max_epochs=20, module__hidden_layer_sizes=16).fit(X, votes)
