@@ -17,7 +17,7 @@ import pandas as pd
 import pyarrow as pa
 import xlsxwriter
 from pyarrow import csv
-from real_data import show
+from real_data import DATA, show
 
 from sklearn_iaa.io import read_questions
 from sklearn_iaa.io._formats.limits import MAX_BYTES, MAX_CELLS
@@ -40,7 +40,6 @@ import sys, pandas
 from crowdkit.aggregation import DawidSkene
 DawidSkene().fit_predict(pandas.read_csv(sys.argv[1])).to_csv(sys.argv[2])
 """
-DATA = Path(os.environ.get("SKLEARN_IAA_DATA", "../shared/data"))
 COMMAND = ["-m", "sklearn_iaa"]
 
 

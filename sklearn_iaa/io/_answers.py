@@ -16,6 +16,7 @@ _LONGEST_USUAL_LABEL = 20
 
 
 def _leaves(value: Any) -> list[str] | None:
+    """Unwrap lists and objects with one key, such as [{"rating": 3}]; None for anything else."""
     if isinstance(value, dict):
         if len(value) != 1:
             return None
@@ -25,13 +26,13 @@ def _leaves(value: Any) -> list[str] | None:
         return _leaves(inner)
     if not isinstance(value, list):
         return [text_of(value)]
-    parts = [_leaves(part) for part in value]
-    if any(
-        part is None or (len(part) > 1 and not isinstance(one, dict))
-        for part, one in zip(parts, value, strict=True)
-    ):
-        return None
-    return [leaf for part in parts for leaf in part or []]
+    leaves = []
+    for part in value:
+        inner = _leaves(part)
+        if inner is None or (isinstance(part, list) and len(inner) > 1):  # as in [[0, 4, "PER"]]
+            return None
+        leaves += inner
+    return leaves
 
 
 def listed_labels(text: str) -> list[str] | None:

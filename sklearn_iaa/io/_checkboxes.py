@@ -65,20 +65,18 @@ def read_checkboxes(question: Question, options: Options) -> dict[str, Annotatio
             f"The options {preview(unknown)} are not among the classes {preview(names)}. List "
             "every option in classes=."
         )
-    if not 0 < len(names) <= MAX_OPTIONS:
+    if len(names) > MAX_OPTIONS:
         raise ValueError(
-            f"The answers to {question.name!r} tick {len(names):,} different options, and 1 to "
-            f"{MAX_OPTIONS:,} are expected. Name another question with checkboxes=."
+            f"The answers to {question.name!r} tick {len(names):,} different options, and the "
+            f"limit is {MAX_OPTIONS:,}. Name another question with checkboxes=."
         )
     limits.check_cells(len(cast), len(names))
     says = {name: word(str(name)) for name in names}
-    if (
-        not listed
-        and set(says.values()) <= _TICKED | _NOT_TICKED
-        and max(map(len, answers.values())) == 1
-        and (len(set(says.values()) & _TICKED) < 2)
-    ):
-        boxes = {question.name: {name for name in names if says[name] in _TICKED}}
+    ticks = {name for name in names if says[name] in _TICKED}
+    # A column of "x" and blanks, or of yes and no, is itself one box.
+    is_one_box = len(ticks) < 2 and set(says.values()) <= _TICKED | _NOT_TICKED
+    if is_one_box and not listed and max(map(len, answers.values())) < 2:
+        boxes = {question.name: ticks}
     else:
         boxes = {f"{question.name}/{name}": {name} for name in names}
     entries = {}

@@ -64,12 +64,14 @@ def _item_columns(table: Table, usual: Sequence[str]) -> list[str]:
 def _label_columns(rest: list[str], questions: list[str]) -> dict[str, list[str]]:
     """Return the candidates for each question's column."""
     found = {}
+    # Beside a column that is called gold, any other holds something else, such as a suggestion.
+    has_gold = _names.find(rest, "gold") or any(name.endswith(".gold") for name in rest)
     for question in questions:
         forms = [f"{question}.gold", f"gold.{question}"]
         forms += _names.find(rest, "gold") if len(questions) == 1 else []
-        forms += [question, f"{question}.label"]
+        forms += [] if has_gold else [question, f"{question}.label"]
         found[question] = next(filter(None, (_names.matching(rest, form) for form in forms)), [])
-    if len(questions) == 1 and not found[questions[0]]:
+    if len(questions) == 1 and not has_gold and not found[questions[0]]:
         found[questions[0]] = _names.find(rest, "label") or rest
     return {question: names for question, names in found.items() if names}
 
@@ -105,7 +107,10 @@ def read_sheet(
         # In a column called gold, an empty cell is one that nobody has filled in yet.
         is_sheet = "gold" in _names.plain(name)
         parts.append(part[table[name].filled] if is_sheet else part)
-    return GoldSheet(path, table, item), Ballots.concat(parts)
+    gold = Ballots.concat(parts)
+    if not len(gold):
+        warn(f"The gold file {path.name} holds no labels. Fill some in, and save it.", InputWarning)
+    return GoldSheet(path, table, item), gold
 
 
 def _from_mapping(gold: Any, questions: list[str]) -> Ballots:

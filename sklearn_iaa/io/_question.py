@@ -16,8 +16,8 @@ from .._messages import preview, warn
 from ..exceptions import InputWarning
 from ._answers import word
 from ._ballots import Ballots
-from ._options import IN_READ_QUESTIONS, ROW_NUMBER, Options, advice
-from ._spellings import Meanings, interpret, is_mark
+from ._options import ROW_NUMBER, Options, advice
+from ._spellings import Meanings, checkbox_advice, interpret, is_mark
 from ._table import Column
 
 # So many items with split votes would show a gold column to differ from the majority.
@@ -119,13 +119,13 @@ def _from_counts(question: Question, cast: Ballots, code: Ints, labels: list[Any
     return Annotations.from_counts(counts.tocsr(), classes=listed, order=question.order)
 
 
-def _refuse_ticks(question: Question, votes: Annotations) -> None:
+def _refuse_ticks(question: Question, votes: Annotations, options: Options) -> None:
     """Refuse one label beside many blanks, which would give every item that label."""
     summary = votes.summary
     if len(votes.classes) == 1 and summary["blanks"] >= max(3, 0.1 * summary["votes"]):
         raise ValueError(
             f"Every answer to {question.name!r} is {preview(votes.classes)[1:-1]} or blank. If "
-            f"blank means not ticked, give {advice(checkboxes=question.name)}{IN_READ_QUESTIONS}. "
+            f"blank means not ticked, give {checkbox_advice(question.name, options)}. "
             f"If it means no vote, give {advice(classes=votes.classes.tolist())}."
         )
 
@@ -237,7 +237,7 @@ def read_choice(question: Question, options: Options) -> Annotations:
     question, meanings = interpreted(question, options, question.cast.label.uses)
     votes = count_votes(question, meanings.label_of, options)
     if question.classes is None:
-        _refuse_ticks(question, votes)
+        _refuse_ticks(question, votes, options)
     votes = with_gold(votes, question.gold, meanings.label_of)
     if question.gold_column is not None and options.gold is None:
         _doubt_gold_column(votes, question.gold_column)

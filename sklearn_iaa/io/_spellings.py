@@ -9,6 +9,7 @@ from typing import Any
 from .._annotations.labels import MAX_CLASSES, as_list
 from .._messages import preview, warn
 from ..exceptions import InputWarning
+from . import _names
 from ._answers import JOINED, labels_in
 from ._cells import LOST_VALUES, narrow, number_in, text_of, whole_number
 from ._options import IN_READ_QUESTIONS, Options, advice
@@ -42,20 +43,26 @@ def is_mark(text: str) -> bool:
     return text.casefold() in _BLANK_MARKS | _DOUBTFUL_MARKS
 
 
-def _multi_label(answer: str, question: str) -> str:
+def checkbox_advice(question: str, options: Options) -> str:
+    """Return the option that makes one more question checkboxes."""
+    others = _names.listed([], options.checkboxes)
+    return advice(checkboxes=[*others, question] if others else question) + IN_READ_QUESTIONS
+
+
+def _multi_label(answer: str, remedy: str) -> str:
     return (
         f"The answer {preview([answer])[1:-1]} holds several labels. For such multi-label data, "
-        f"give {advice(checkboxes=question)}{IN_READ_QUESTIONS}."
+        f"give {remedy}."
     )
 
 
-def _one_label(text: str, question: str) -> str:
+def _one_label(text: str, remedy: str) -> str:
     if len(labels := labels_in(text)) > 1:
-        raise ValueError(_multi_label(text, question))
+        raise ValueError(_multi_label(text, remedy))
     return "".join(labels)
 
 
-def _refuse_joined(labels: set[str], question: str) -> None:
+def _refuse_joined(labels: set[str], remedy: str) -> None:
     """Refuse an answer whose parts all occur in other answers, and some of them alone."""
     parts_of = {label: {part.strip() for part in JOINED.split(label)} for label in sorted(labels)}
     uses = Counter(part for parts in parts_of.values() for part in parts)
@@ -66,7 +73,7 @@ def _refuse_joined(labels: set[str], question: str) -> None:
             and (all(uses[part] > 1 for part in parts) or "|" in label or "\n" in label)
         ):
             raise ValueError(
-                f"{_multi_label(label, question)} If it is a class of its own, list all labels in "
+                f"{_multi_label(label, remedy)} If it is a class of its own, list all labels in "
                 "classes=."
             )
 
@@ -147,7 +154,8 @@ def interpret(
     def key(text: str) -> str:
         return spelling_key(text, options.merge_spellings)
 
-    answers = {text: _one_label(text, question) for text in uses}
+    remedy = checkbox_advice(question, options)
+    answers = {text: _one_label(text, remedy) for text in uses}
     weights: Counter[str] = Counter()
     for text, answer in answers.items():
         weights[answer] += uses[text]
@@ -173,7 +181,7 @@ def interpret(
     if named is None:
         _refuse_scores(labels)
         if not is_fractional and not is_split:
-            _refuse_joined(labels, question)
+            _refuse_joined(labels, remedy)
     classes = [typed[spelled[text]] for text in listed if spelled[text] in typed]
     label_of = {text: typed.get(spelled[answer]) for text, answer in answers.items()}
     return Meanings(label_of, None if named is None else classes, is_fractional, merged, marks)

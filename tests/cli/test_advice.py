@@ -269,6 +269,16 @@ def test_ticked_or_blank(read, table):
     assert votes.to_wide().to_numpy().tolist() == (CODES == 0).tolist()
 
 
+def test_advice_on_checkboxes_adds_up(read):
+    ticks = {name: np.where(LONG["label"] == name, "x", "") for name in ("cat", "dog", "fox")}
+    LONG[["id", "rater"]].assign(**ticks).to_csv("votes.csv", index=False)
+    with pytest.raises(ValueError, match=r"checkboxes=\['cat', 'dog'\]"):
+        read("votes.csv", "--label", "cat,dog", "--checkboxes", "cat")
+    found = read("votes.csv", "--checkboxes", "cat,dog,fox").questions
+    assert found["dog"].counts[:, 1].tolist() == COUNTS["dog"].tolist()
+    assert not found["fox"].counts[:, 1].any()
+
+
 def test_advice_can_be_pasted_whatever_the_names():
     names = ["Ann's, first", 'Bo "B"', "C  y"]
     table = WIDE.set_axis(["id", *names], axis=1).assign(site=noise(["x", "y"], WIDE))

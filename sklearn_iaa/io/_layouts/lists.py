@@ -43,7 +43,7 @@ def _holds_votes(table: Table, name: str) -> bool:
     """Tell votes from sentences and sets of options: only votes say the same thing twice."""
     if any(other.startswith(f"{name}.") for other in table):  # its objects' keys are columns
         return False
-    lists = _lists(table[name])
+    lists = [labels for labels in _lists(table[name]) if len(labels) > 1]
     n_repeating = sum(len(set(labels)) < len(labels) for labels in lists)
     if not lists or n_repeating < 0.3 * len(lists):
         return False
