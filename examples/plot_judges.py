@@ -5,7 +5,7 @@ Audit a panel of judges with 100 checks
 Five simulated judges grade 2,000 answers from 1 to 3, and most are fooled by the same fluent
 answers. Their votes cannot show that. Gold labels for 100 random items can: they improve all the
 labels, and give class shares and accuracies with intervals.
-"""  # noqa: D205, D400
+"""
 
 # %%
 # The panel

@@ -4,7 +4,17 @@ import importlib as _importlib
 import typing as _typing
 
 if _typing.TYPE_CHECKING:
-    from . import bounds, crowdkit, datasets, exceptions, inspection, io, metrics, model_selection
+    from . import (
+        audit,
+        bounds,
+        crowdkit,
+        datasets,
+        exceptions,
+        inspection,
+        io,
+        metrics,
+        model_selection,
+    )
     from ._annotations import Annotations
     from ._labeler import PosteriorLabeler
     from ._learning.soft import SoftLabelClassifier
@@ -21,6 +31,7 @@ __all__ = [
     "NoiseTransitionEstimator",
     "PosteriorLabeler",
     "SoftLabelClassifier",
+    "audit",
     "bounds",
     "crowdkit",
     "datasets",

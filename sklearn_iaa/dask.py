@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 
-from ._annotations import annotations_from, guards
+from ._annotations import annotations_from, check_order, guards, keyed_by_item
 from ._annotations.contents import Contents
 from ._annotations.labels import BLANK, MAX_CLASSES, encode_labels, factorize
 from ._annotations.tables import check_columns, encode_ids
@@ -47,12 +47,15 @@ def aggregate(
     missing_values: Any = None,
     gold: Any = None,
     repeats: str = "share",
+    order: Any = None,
 ) -> tuple[Any, Any]:
     """Fit a noise model on a Dask DataFrame of votes, and label its items.
 
     It runs on the current Dask client or scheduler, and gives the in-memory results.
     The workers keep the coded votes, about 10 bytes each, for as long as the returned
-    table lives. Only sums, and the names of classes and annotators, reach the client.
+    table lives. Only sums, the names of classes and annotators, and the votes on at most
+    5,000 gold items reach the client. Beyond that many, the sample of gold that corrects
+    the model depends on the partitions, so results differ slightly from those in memory.
 
     Parameters
     ----------
@@ -60,7 +63,7 @@ def aggregate(
         A row per vote, in any order.
     noise : noise model, default=None
         None means ``NoiseTransitionEstimator()``. A ``FrozenEstimator`` is not refitted.
-    item, annotator, label, classes, missing_values
+    item, annotator, label, classes, missing_values, order
         As in :meth:`Annotations.from_long`.
     gold : mapping or pandas.Series, default=None
         Trusted labels by item.
@@ -73,7 +76,8 @@ def aggregate(
         The fitted copy.
     labels : dask.dataframe.DataFrame
         Lazy, with a row per item in no particular order, and the columns ``item``,
-        ``label``, ``confidence``, ``n_votes``, ``tie`` and ``proba_<class>``.
+        ``label``, ``confidence``, ``n_votes``, ``tie``, ``proba_<class>`` and, on an
+        ordered scale, ``score``.
 
     Examples
     --------
@@ -98,7 +102,7 @@ def aggregate(
     noise = check_noise(noise)
     is_frozen, model = isinstance(noise, FrozenEstimator), unfrozen(clone(noise))
     named = model.classes_ if is_frozen else model.classes
-    trusted = pd.Series(gold, dtype=object).dropna()
+    trusted = keyed_by_item({} if gold is None else gold)
 
     distinct = _fold([dask.delayed(_distinct)(part) for part in votes.to_delayed()], _union)
     labels, annotators = (
@@ -106,12 +110,17 @@ def aggregate(
         encode_ids(distinct[1].to_series())[1],
     )
     named = classes if named is None else named
-    codes, classes = encode_labels(np.arange(len(labels)), labels, named, missing_values)
+    if named is None and pd.api.types.is_list_like(order):
+        named = order
+    codes, classes = encode_labels(
+        np.arange(len(labels)), labels, named, missing_values, fractions_ok=order is True
+    )
     if not len(classes):
         raise ValueError("The table holds no votes: every label is blank. Check the columns.")
     if named is None:
         voted = codes[: len(distinct[0])]
         guards.check_unvoted_gold(pd.Index(trusted), classes, classes[voted[voted != BLANK]])
+    order = check_order(order, classes)
     annotators, code_of = annotators.rename(annotator), pd.Series(codes, labels)
     blocks = _blocks(votes, code_of, annotators, len(classes), trusted.map(code_of), repeats)
 
@@ -122,8 +131,8 @@ def aggregate(
     if len(trusted) and (unused := len(trusted) - sum_blocks(_count_gold)[0]):
         warn(f"gold names {unused:,} unknown items. Their labels are not used.", InputWarning)
     if not is_frozen:
-        fit_on_blocks(model, sum_blocks, classes, annotators)
-    context = (model, annotators, classes)
+        fit_on_blocks(model, sum_blocks, classes, annotators, order)
+    context = (model, annotators, classes, order)
     sample = _block(
         votes._meta.assign(annotator=0, label=0),
         (len(annotators), len(classes)),
@@ -215,7 +224,9 @@ def _count_gold(votes: CodedVotes) -> tuple[int]:
     return (int(np.count_nonzero(votes.gold != NO_GOLD)),)
 
 
-def _label(block: Block, context: tuple[Any, pd.Index, NDArray[Any]]) -> pd.DataFrame:
-    model, annotators, classes = context
-    votes = annotations_from(Contents(replace(block[0]), block[1], annotators, classes, True, {}))
+def _label(block: Block, context: tuple[Any, pd.Index, NDArray[Any], Any]) -> pd.DataFrame:
+    model, annotators, classes, order = context
+    votes = annotations_from(
+        Contents(replace(block[0]), block[1], annotators, classes, True, {}, order)
+    )
     return label_table(votes, model.transform(votes))

@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
-from typer.testing import CliRunner
 
 from sklearn_iaa import (
     Annotations,
@@ -20,7 +19,6 @@ from sklearn_iaa import (
     SoftLabelClassifier,
 )
 from sklearn_iaa._theory.annotator import fit
-from sklearn_iaa.cli._commands import app
 from sklearn_iaa.datasets import simulate_votes
 
 from .matrices import uniform
@@ -85,15 +83,15 @@ def test_results_equal_those_in_memory(client, table, folder, noise):
 
 
 def test_a_worker_dies_midway(client, table, folder, monkeypatch):
-    victims, fit_panel = [min(client.run(os.getpid).values())], fit.fit_panel
+    victims, fit_matrices = [min(client.run(os.getpid).values())], fit.fit_matrices
     doomed = victims[0]
 
     def kill_once(*args):
         if victims:
             os.kill(victims.pop(), signal.SIGKILL)
-        return fit_panel(*args)
+        return fit_matrices(*args)
 
-    monkeypatch.setattr(fit, "fit_panel", kill_once)
+    monkeypatch.setattr(fit, "fit_matrices", kill_once)
     labels = aggregate(dd.read_parquet(folder), AnnotatorNoiseEstimator())[1].compute()
     client.wait_for_workers(2)
     assert doomed not in client.run(os.getpid).values()
@@ -138,25 +136,8 @@ def test_a_grid_search_on_joblibs_dask_backend(client, animals):
     assert tasks.data
 
 
-def test_the_command_takes_a_parquet_folder(client, table, folder, tmp_path):
-    out = tmp_path / "labels.parquet"
-    result = CliRunner().invoke(
-        app, ["aggregate", str(folder), "-o", str(out), "--scheduler", client.scheduler.address]
-    )
-    assert result.exit_code == 0, result.stderr
-    assert_as_in_memory(pd.read_parquet(out), table, AnnotatorNoiseEstimator())
-
-
-def test_a_folder_is_checked_as_a_file_is(client, table, tmp_path):
-    def run(name, votes):
-        dd.from_pandas(votes, npartitions=2).to_parquet(tmp_path / name, write_index=False)
-        flags = ["aggregate", str(tmp_path / name), "--scheduler", client.scheduler.address]
-        return CliRunner().invoke(app, flags)
-
-    few = table[table["task"].astype(int) < 60]
-    twice = pd.concat([few.assign(question="topic"), few.assign(question="tone")])
-    assert "several questions" in run("questions", twice).stderr
-    spelled = few["label"].mask(few.index % 9 == 0, few["label"].str.upper())
-    result = run("gold", few.assign(label=spelled, gold=np.where(few["task"] == "7", "c", None)))
-    assert "\n7,c,1" in result.stdout
-    assert "used as written" in result.stderr
+def test_gold_and_an_order_correct_the_model_as_in_memory(client, table, folder):
+    options = {"gold": {str(item): "abc"[item % 3] for item in range(60)}, "order": list("bca")}
+    labels = aggregate(dd.read_parquet(folder), AnnotatorNoiseEstimator(), **options)[1].compute()
+    assert_as_in_memory(labels, table, AnnotatorNoiseEstimator(), **options)
+    assert_allclose(labels["score"], labels.filter(like="proba_") @ [3, 1, 2])

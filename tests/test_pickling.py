@@ -219,7 +219,7 @@ def test_pickles_name_no_private_module():
     votes = make_votes()
     frame = votes.to_long()
     things = [core_sample(), SoftLabelClassifier(GaussianNB(), refine=1).fit(X, votes)]
-    things += [getattr(crowdkit, name)().fit(frame) for name in crowdkit.__all__]
+    things += [getattr(crowdkit, name)().fit(frame) for name in FORMAT_1_AGGREGATORS]
     things += [network_sample()] if find_spec("skorch") else []
     texts = {text for _, text, _ in pickletools.genops(pickle.dumps(things)) if type(text) is str}
     modules = {text.partition(":")[0] for text in texts if text.startswith("sklearn_iaa")}

@@ -1,44 +1,47 @@
 """A noise matrix for each annotator, anchored to their agreement."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from .._annotations import Annotations, coded_votes
+from .._annotations.order import ranks
 from .._annotations.state import index_from_state, index_to_state
 from .._arrays import Floats
-from .._theory.agreement import agreement_sums, kappa
-from .._theory.annotator.fit import (
-    Crowd,
-    Links,
-    Recipe,
-    fit_correlation,
-    fit_crowd,
-    temperature,
-    weigh,
-)
-from .._theory.annotator.matrices import Counts, Panel
-from .._theory.posterior import log_likelihood
+from .._pickling import Migrations
+from .._theory.agreement import AgreementSums, agreement_sums, kappa
+from .._theory.annotator import gold
+from .._theory.annotator.dependence import repeated_share
+from .._theory.annotator.fit import AnnotatorFit, Constants, alike, fit_annotators, shared_model
+from .._theory.annotator.matrices import AnnotatorMatrices
+from .._theory.annotator.model import AnnotatorModel
+from .._theory.annotator.weighing import Weigher
+from .._theory.overruling import compare_with_majority
 from .._theory.shared import estimate
+from .._theory.shared.transition import uniform_noise
 from .._validation import check_number, check_prior
-from .._votes.blocks import SumOverBlocks, blind_to_gold
+from .._votes.blocks import SumOverBlocks, blind_to_gold, single_block
+from . import annotator_state as stored
 from . import diagnosis
 from .base import NoiseModel, NoiseTraits
 
+# Where agreement is at chance, the shared matrix knows nothing and the votes must decide.
+_BLEND_AT_CHANCE = 0.95
 # Annotators x classes; each such table takes 1.6 GB at this limit.
 MAX_ANNOTATOR_CELLS = 200_000_000
 
 
 class _Matrices(Mapping[Hashable, Floats]):
-    def __init__(self, panel: Panel, annotators: pd.Index) -> None:
-        self._panel, self._annotators = panel, annotators
+    def __init__(self, matrices: AnnotatorMatrices, annotators: pd.Index) -> None:
+        self._matrices, self._annotators = matrices, annotators
 
     def __getitem__(self, annotator: Hashable) -> Floats:
-        return self._panel.matrix(self._annotators.get_loc(annotator))
+        return self._matrices.matrix(self._annotators.get_loc(annotator))
 
     def __iter__(self) -> Iterator[Hashable]:
         return iter(self._annotators)
@@ -53,21 +56,24 @@ class _Matrices(Mapping[Hashable, Floats]):
 class AnnotatorNoiseEstimator(NoiseModel):
     """Tell experts from spammers and copies, and keep the probabilities honest.
 
-    Each annotator's matrix starts at the one that agreement gives for all, and leaves
-    it as far as their votes justify. Annotators who make the same mistakes count for
-    less. New annotators get the shared matrix, as do all if they do not differ or the
-    input is counts.
+    Each annotator gets their own noise matrix, which leaves the average one as far as
+    their votes justify. Annotators who make the same mistakes count for less, and who
+    voted on an item is evidence too. New annotators are taken as average. If the
+    annotators do not differ or are unknown, all share one matrix.
+
+    Gold labels on the votes correct the probabilities of all items, new ones too. They
+    may be drawn at random or picked by their votes. With gold, one vote an item is enough.
 
     Parameters
     ----------
     shrinkage : float or "auto", default="auto"
-        How many votes the shared matrix is worth in each row of an annotator's. "auto"
+        How many votes the average matrix is worth in each row of an annotator's. "auto"
         estimates it.
     correlation : float or "auto", default="auto"
         Votes on one item err together, so the log posterior of m votes is divided by
         ``1 + correlation * (m - 1)``; this changes no label. "auto" is 0.5, as suits
-        real crowds, or is fitted to gold on a random sample of items. 0 takes all
-        annotators as independent, and so does not look for copies either.
+        real votes, or follows the gold. 0 takes all annotators as independent: it is
+        plain Bayes' rule, with no search for copies and no hedge towards the vote shares.
     prior : array-like or mapping, default=None
         The true class shares, in the order of ``classes`` or else of the sorted
         labels. By default they are estimated.
@@ -89,7 +95,23 @@ class AnnotatorNoiseEstimator(NoiseModel):
     shrinkage_, correlation_ : float
         The values used. ``shrinkage_`` is infinite if all share one matrix.
     T_, M_, kappa_, prior_, classes_
-        As in :class:`NoiseTransitionEstimator`; ``T_`` is the shared matrix.
+        As in :class:`NoiseTransitionEstimator`. If no item has two votes, ``M_`` and
+        ``kappa_`` are NaN, and ``T_`` comes from the gold.
+
+    Warns
+    -----
+    AgreementWarning
+        Where the votes cannot settle the labels, as when annotators err together.
+
+    See Also
+    --------
+    NoiseTransitionEstimator : One matrix for all annotators.
+    PosteriorLabeler : Turns this model's evidence into labels.
+
+    References
+    ----------
+    A. P. Dawid and A. M. Skene, "Maximum likelihood estimation of observer error-rates
+    using the EM algorithm", Applied Statistics 28(1), 1979.
 
     Examples
     --------
@@ -101,7 +123,8 @@ class AnnotatorNoiseEstimator(NoiseModel):
     [0.9, 0.9, 0.8, 0.7, 0.5]
     """
 
-    _recipe = Recipe()
+    _constants = Constants()
+    _migrations: ClassVar[Migrations] = {1: stored.from_format_1}
 
     def __init__(
         self,
@@ -130,48 +153,63 @@ class AnnotatorNoiseEstimator(NoiseModel):
                 f"{len(annotators):,} annotators x {len(classes):,} classes is past the limit "
                 f"of {MAX_ANNOTATOR_CELLS:,}. Use NoiseTransitionEstimator."
             )
-        sums = sum_blocks(agreement_sums)
-        diagnosis.require_overlap(sums.n_overlap, len(annotators))
-        T, shared_prior = estimate.default_noise(sum_blocks, sums, prior)
-        recipe = self._recipe._replace(gain=0) if correlation == 0 else self._recipe
+        constants = self._constants
+        if correlation == 0:
+            constants = constants._replace(correlation=0, blend=0, n_levels=1)
+        (n_gold,), blind = sum_blocks(gold.count_gold), blind_to_gold(sum_blocks)
+        sums = blind(agreement_sums)
+        if not n_gold:
+            diagnosis.require_overlap(sums.n_overlap, len(annotators), gold_helps=True)
+        fitted = _fit_votes(blind, sums, len(annotators), constants, prior, strength)
 
-        def fit_on(sum_blocks: SumOverBlocks) -> Crowd:
-            if not len(annotators) or len(classes) == 1:
-                return Crowd(Panel.alike(T, len(annotators)), shared_prior)
-            return fit_crowd(
-                sum_blocks,
-                T,
-                shared_prior,
-                len(annotators),
-                recipe,
-                fixed_prior=prior is not None,
-                strength=strength,
+        self.classes_, self.T_ = classes, fitted.model.T
+        self.M_ = sums.M
+        self.kappa_ = kappa(self.M_)
+        weigher = self._correct(fitted.model, sum_blocks, n_gold)
+        if n_gold:
+            share = gold.share_of_gold(n_gold) if sums.n_overlap else 1
+            fitted = gold.described_by_gold(
+                sum_blocks, fitted, weigher.correction, share, constants.sharpness, strength
             )
-
-        crowd = fit_on(sum_blocks)
-        if correlation is None:
-            correlation = recipe.correlation
-            if sums.gold_votes.any() and not sums.gold_is_picked:
-                # Matrices that have seen the gold would predict it too well.
-                correlation = fit_correlation(
-                    sum_blocks, fit_on(blind_to_gold(sum_blocks)), correlation
-                )
-
-        panel: Any = crowd.panel
-        self.classes_, self.T_, self.prior_ = classes, T, crowd.prior
-        self.M_, self.kappa_ = sums.M, kappa(sums.M)
-        self.shrinkage_, self.correlation_ = panel.strength, correlation
+            if not sums.n_overlap:
+                self.T_ = fitted.model.matrices.shared[0]
+        self.prior_ = fitted.model.prior if prior is None else prior
+        self.shrinkage_, self._skills = fitted.strength, fitted.skills
+        self._matrices = stored.matrices_to_state(fitted.model.matrices)
         self._annotators = index_to_state(annotators)
-        self._skill, self._counts, self._links = (
-            panel.skill,
-            panel.counts._asdict(),
-            crowd.links._asdict(),
-        )
-        diagnosis.warn_of_agreement(sums, classes)
+
+        n_items = sums.sizes.total()
+        diagnosis.warn_of_agreement(sums, classes, explained=fitted.has_adversary)
+        if n_gold >= diagnosis.ENOUGH_GOLD and weigher.correction is not None:
+            return
+        diagnosis.warn_of_little_gold(n_gold, weigher.correction is not None, sums.n_overlap)
+        overruling = compare_with_majority(sum_blocks, n_items, weigher.log_scores)
+        repeated = repeated_share(sum_blocks, n_items, fitted.model.pairs)
+        diagnosis.warn_if_unsettled(overruling, repeated, self.correlated_pairs_)
+        diagnosis.warn_of_lost_classes(overruling, classes)
+
+    def _correct(self, model: AnnotatorModel, sum_blocks: SumOverBlocks, n_gold: int) -> Weigher:
+        """Keep the model as the gold corrects it."""
+        weigher = Weigher(model, None, model.correlation)
+        if n_gold:
+            sample = gold.gold_sample(sum_blocks, n_gold, len(self.classes_))
+            scale = None if self._order is None else ranks(self._order, self.classes_)
+            weigher = Weigher(model, *gold.correct(model, sample, scale))
+        given = self._number("correlation", 0)
+        self.correlation_ = weigher.correlation if given is None else given
+        self._weigher = stored.weigher_to_state(weigher)
+        return weigher
+
+    def _with_other_gold(self, votes: Annotations) -> Self:
+        # The model itself never saw the gold, so only the correction is fitted again.
+        refitted, blocks = copy(self), single_block(coded_votes(votes))
+        model = stored.weigher_from_state(self._weigher).model
+        refitted._correct(model, blocks, blocks(gold.count_gold)[0])
+        return refitted
 
     def _traits(self) -> NoiseTraits:
-        return NoiseTraits(
-            self.T_,
+        return replace(
+            super()._traits(),
             per_annotator=True,
             annotators_differ=bool(np.isfinite(self.shrinkage_)),
             skills=self.skills_,
@@ -179,24 +217,18 @@ class AnnotatorNoiseEstimator(NoiseModel):
             correlated_pairs=self.correlated_pairs_,
         )
 
-    def _panel(self) -> Panel:
-        """Return the fitted annotators and, after them, a newcomer."""
-        return Panel(self.T_, np.append(self._skill, 0), Counts(**self._counts), self.shrinkage_)
-
     def _weigh(self, votes: Annotations) -> tuple[Floats, Floats]:
         coded, known = coded_votes(votes), self.annotators_
-        if coded.annotator is None:
-            return log_likelihood(coded, self.T_), temperature(coded.n_votes, self.correlation_)
-        coded = replace(coded, n_annotators=len(known) + 1)
-        if not votes.annotators.equals(known):
+        weigher = stored.weigher_from_state(self._weigher)
+        if coded.annotator is not None and not votes.annotators.equals(known):
             place = known.to_flat_index().get_indexer(votes.annotators.to_flat_index())
             if self.shrinkage_ < np.inf:
                 diagnosis.warn_if_strangers(votes.annotators, known, place >= 0)
-            place = (place % coded.n_annotators).astype(np.int32)
-            coded = replace(coded, annotator=place[coded.require_annotator()])
-        return weigh(
-            coded, Crowd(self._panel(), self.prior_, Links(**self._links)), self.correlation_
-        )
+            # All whom fit did not see become one more annotator.
+            place = np.where(place < 0, len(known), place).astype(np.int32)
+            coded = replace(coded, annotator=place[coded.annotator], n_annotators=len(known) + 1)
+            weigher = replace(weigher, model=weigher.model.with_newcomer())
+        return weigher.weigh(coded, self.prior_, self.correlation_)
 
     @property
     def annotators_(self) -> pd.Index:
@@ -206,21 +238,48 @@ class AnnotatorNoiseEstimator(NoiseModel):
     @property
     def annotator_T_(self) -> Mapping[Hashable, Floats]:
         """Each annotator's P(vote j | truth i)."""
-        return _Matrices(self._panel(), self.annotators_)
+        return _Matrices(stored.matrices_from_state(self._matrices), self.annotators_)
 
     @property
     def skills_(self) -> pd.Series:
         """Each annotator's accuracy, corrected for favouring common classes."""
-        right, lucky = (chance[:-1] for chance in self._panel().accuracy(self.prior_))
-        even = 1 / len(self.classes_)
-        informed = (right - lucky) / max(1 - float(self.prior_ @ self.prior_), 1e-12)
-        skills = np.clip(even + (1 - even) * informed, 0, 1)
-        return pd.Series(skills, index=self.annotators_, name="skill")
+        return pd.Series(self._skills, index=self.annotators_, name="skill", copy=True)
 
     @property
     def correlated_pairs_(self) -> pd.DataFrame:
         """The pairs of annotators whose mistakes go together, strongest first."""
-        links, names = Links(**self._links), self.annotators_.to_flat_index()
-        columns = {"annotator": names[links.first], "other": names[links.second]}
-        pairs = pd.DataFrame(columns | {"correlation": links.correlation})
-        return pairs.sort_values("correlation", ascending=False, kind="stable", ignore_index=True)
+        pairs = stored.weigher_from_state(self._weigher).model.pairs
+        names = self.annotators_.to_flat_index()
+        columns = {"annotator": names[pairs.first], "other": names[pairs.second]}
+        table = pd.DataFrame(columns | {"correlation": pairs.correlation})
+        return table.sort_values("correlation", ascending=False, kind="stable", ignore_index=True)
+
+
+def _fit_votes(
+    sum_blocks: SumOverBlocks,
+    sums: AgreementSums,
+    n_annotators: int,
+    constants: Constants,
+    prior: Floats | None,
+    strength: float | None,
+) -> AnnotatorFit:
+    """Fit as much of the model as the votes alone can support."""
+    C = len(sums.labels)
+    if not sums.n_overlap:
+        even = np.full(C, 1 / C) if prior is None else prior
+        T = uniform_noise(C, estimate.UNMEASURED_SIGNAL)
+        return alike(shared_model(T, even, n_annotators, constants))
+    shared = shared_model(*estimate.default_noise(sum_blocks, sums, prior), n_annotators, constants)
+    fitted = alike(shared)
+    if n_annotators and C > 1:
+        fitted = fit_annotators(
+            sum_blocks,
+            shared,
+            sums.sizes.total(),
+            constants,
+            fixed_prior=prior is not None,
+            strength=strength,
+        )
+    if fitted.strength == np.inf and diagnosis.is_at_chance(sums):
+        return alike(replace(shared, blend=_BLEND_AT_CHANCE))
+    return fitted

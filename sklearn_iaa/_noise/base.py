@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -17,7 +17,7 @@ from .._annotations import Annotations, coded_votes, contents_of, with_contents
 from .._annotations.coerce import as_annotations
 from .._annotations.state import index_from_state, index_to_state
 from .._arrays import Floats
-from .._pickling import Versioned
+from .._pickling import Migrations, Versioned
 from .._theory.posterior import log_likelihood
 from .._votes.blocks import SumOverBlocks, single_block
 from .evidence import Evidence, EvidenceParts, evidence_from, parts_of
@@ -52,6 +52,7 @@ class NoiseTraits:
     # P(label j | truth i) for one entry of the input, which may have been aggregated.
     label_matrix: Floats
     aggregation: str | None = None
+    order: NDArray[Any] | None = None  # the classes from lowest to highest, on a scale
     # The rest is empty unless the model has a matrix for each annotator.
     per_annotator: bool = False
     annotators_differ: bool = False
@@ -75,7 +76,9 @@ class NoiseModel(Versioned, TransformerMixin, BaseEstimator):
     M_: Floats
     kappa_: float
     prior_: Floats
+    _order: NDArray[Any] | None
     _takes_flat = False
+    _migrations: ClassVar[Migrations] = {1: lambda state: {"_order": None} | state}
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         # A data frame cannot hold Evidence, so set_output must not wrap transform.
@@ -91,7 +94,11 @@ class NoiseModel(Versioned, TransformerMixin, BaseEstimator):
 
     def _traits(self) -> NoiseTraits:
         """Describe the fitted model."""
-        return NoiseTraits(self.T_)
+        return NoiseTraits(self.T_, order=self._order)
+
+    def _with_other_gold(self, votes: Annotations) -> Self:
+        """Return a copy that labels as if it had been fitted on the same votes with this gold."""
+        return clone(self).fit(votes)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the noise model to votes.
@@ -108,7 +115,8 @@ class NoiseModel(Versioned, TransformerMixin, BaseEstimator):
         self
         """
         votes = self._read(X, self.classes, reset=True)
-        self._fit(single_block(coded_votes(votes)), votes.classes, votes.annotators)
+        blocks = single_block(coded_votes(votes))
+        fit_on_blocks(self, blocks, votes.classes, votes.annotators, votes.order)
         return self
 
     def transform(self, X: Any) -> Evidence:
@@ -213,8 +221,18 @@ def read_votes(noise: Any, X: Any) -> Annotations:
     return unfrozen(noise)._read(X, noise.classes_, reset=False)
 
 
+def with_other_gold(noise: Any, votes: Annotations) -> NoiseModel:
+    """Return a model that labels as if it had been fitted on its own votes with this gold."""
+    return unfrozen(noise)._with_other_gold(votes)
+
+
 def fit_on_blocks(
-    noise: NoiseModel, sum_blocks: SumOverBlocks, classes: NDArray[Any], annotators: pd.Index
+    noise: NoiseModel,
+    sum_blocks: SumOverBlocks,
+    classes: NDArray[Any],
+    annotators: pd.Index,
+    order: NDArray[Any] | None,
 ) -> None:
     """Fit in place, on votes that can be reached only through sums."""
+    noise._order = order
     noise._fit(sum_blocks, classes, annotators)

@@ -7,33 +7,57 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
-from .._messages import preview, warn
+from .._messages import count, preview, warn
 from .._theory.agreement import AgreementSums, chance_kappa, kappa
+from .._theory.overruling import Overruling
 from .._theory.shared.estimate import Estimate
 from ..exceptions import AgreementWarning, InputWarning
 
+ENOUGH_GOLD = 25
 _ITEMS_PER_CLASS = 10
+# A share of the votes' weight that only repeats other votes, and a share of the items on
+# which the labels depart from the majority vote. Past either, the model may be far wrong.
+_MUCH_REPEATED = 0.15
+_MUCH_AT_STAKE = 0.1
+# A class is lost if it wins the vote on this many items, and labels so few for each.
+_MANY_WINS, _FEW_LABELS = 20, 0.2
+_GET_GOLD = f"{ENOUGH_GOLD} gold labels, on items drawn at random, would settle it."
 ONE_CLASS = (
     "Only one class occurs among the items with two or more votes, so agreement beyond "
     "chance (kappa, alpha) is undefined. Add items of another class."
 )
 
 
-def require_overlap(n_overlap: int, n_annotators: int) -> None:
+def require_overlap(n_overlap: int, n_annotators: int, *, gold_helps: bool = False) -> None:
     """Refuse votes that hold no pair."""
     if not n_overlap:
         cause = "No item has two votes"
         if n_annotators == 1:
             cause = "There is a single annotator (n_features=1), so no item has two votes"
+        gold = f"Give about {ENOUGH_GOLD} gold labels, or have" if gold_helps else "Have"
         raise ValueError(
-            f"{cause}, and agreement cannot be measured. Have some items labelled by a "
+            f"{cause}, and agreement cannot be measured. {gold} some items labelled by a "
             "second annotator or, if you know the noise or kappa, use KnownNoise."
         )
 
 
-def warn_of_agreement(sums: AgreementSums, classes: NDArray[Any]) -> None:
-    """Warn of thin overlap, unpaired classes, picked gold and agreement at chance."""
+def is_at_chance(sums: AgreementSums) -> bool:
+    """Tell whether votes cast at random might agree as well as these."""
+    if np.count_nonzero(sums.pairs.sum(axis=1)) < 2:
+        return False
+    return bool(kappa(sums.M) < np.clip(2.5 * chance_kappa(sums), 0.02, 0.2))
+
+
+def warn_of_agreement(
+    sums: AgreementSums, classes: NDArray[Any], *, explained: bool = False
+) -> None:
+    """Warn of thin overlap, unpaired classes, picked gold and agreement at chance.
+
+    ``explained`` means that an annotator who opposes the rest accounts for low agreement.
+    """
     M, n = sums.M, sums.n_overlap
+    if not n:
+        return
     q = M.sum(axis=1)
     seen = q > 0
     if n < (enough := _ITEMS_PER_CLASS * int(seen.sum())):
@@ -53,13 +77,15 @@ def warn_of_agreement(sums: AgreementSums, classes: NDArray[Any]) -> None:
         warn(
             "The gold items were not drawn at random: annotators agree on them more, or less, "
             "than on the rest. They keep their gold labels, but do not tune the shared noise "
-            "matrix or the confidence. For that, give gold for a random sample.",
+            "matrix. Give gold for a random sample, or use the per-annotator model.",
             AgreementWarning,
         )
     if seen.sum() == 1:
         warn(ONE_CLASS, AgreementWarning)
         return
-    if kappa(M) < np.clip(2.5 * chance_kappa(sums), 0.02, 0.2):
+    if explained:
+        return
+    if is_at_chance(sums):
         warn(
             f"Agreement is at chance (kappa = {kappa(M):.3f}), so the votes say little "
             "about the true classes. Check that each row is one item, that annotators "
@@ -74,6 +100,56 @@ def warn_of_agreement(sums: AgreementSums, classes: NDArray[Any]) -> None:
             f"Agreement on the classes {preview(blurred)} is at chance, so the noise "
             "estimate cannot tell them apart. Collect more votes on them, define them "
             "more sharply, or merge them.",
+            AgreementWarning,
+        )
+
+
+def warn_of_little_gold(n_gold: int, is_used: bool, n_overlap: int) -> None:
+    """Warn of gold that cannot do the job that it was given for."""
+    if not is_used and n_gold >= ENOUGH_GOLD:
+        warn(
+            f"All {n_gold:,} gold labels are of one class, so they fix their own items and "
+            "correct no others. Give gold for items of the other classes too.",
+            AgreementWarning,
+        )
+    elif not n_overlap and n_gold < ENOUGH_GOLD:
+        warn(
+            f"No item has two votes, so all that is known of the noise comes from "
+            f"{count(n_gold, 'gold label')}. Give at least {ENOUGH_GOLD}.",
+            AgreementWarning,
+        )
+
+
+def warn_if_unsettled(overruling: Overruling, repeated: float, pairs: pd.DataFrame) -> None:
+    """Warn where the labels rest on a reading of the annotators that the votes cannot prove."""
+    at_stake = overruling.at_stake / max(overruling.n_items, 1)
+    if repeated > _MUCH_REPEATED:
+        names = " and ".join(preview([name])[1:-1] for name in pairs.iloc[0, :2])
+        warn(
+            f"Some annotators err together, such as {names}, so about {repeated:.0%} of the "
+            "votes only repeat others. They count for less, but the votes alone cannot show "
+            f"whether a group that agrees is right or shares a mistake. {_GET_GOLD}",
+            AgreementWarning,
+        )
+    elif at_stake > _MUCH_AT_STAKE:
+        warn(
+            f"The labels depart from the majority vote on about {at_stake:.0%} of the items, "
+            "because some annotators seem far better than others. That is usually right, but "
+            f"the votes alone cannot prove it. {_GET_GOLD}",
+            AgreementWarning,
+        )
+
+
+def warn_of_lost_classes(overruling: Overruling, classes: NDArray[Any]) -> None:
+    """Warn of classes that often win the vote, and are almost never the label."""
+    wins, labels = overruling.wins, overruling.labels
+    if (lost := (wins >= _MANY_WINS) & (labels < _FEW_LABELS * wins)).any():
+        won, labelled = (part[lost].sum() / overruling.n_items for part in (wins, labels))
+        warn(
+            f"The classes {preview(classes[lost])} win the vote on {won:.1%} of the items, but "
+            f"are the label of {labelled:.1%}: the model takes most such votes for mistakes. "
+            "If missing them costs more than a false alarm, lower the threshold on their "
+            "probability, or give gold labels.",
             AgreementWarning,
         )
 

@@ -141,7 +141,7 @@ class KnownNoise(NoiseModel):
             warn_of_simulated_gamma(str(self.aggregation), n_votes)
 
     def _traits(self) -> NoiseTraits:
-        return NoiseTraits(self.Gamma_, self.aggregation)
+        return NoiseTraits(self.Gamma_, self.aggregation, self._order)
 
     def _sorted(self, name: str, classes: NDArray[Any]) -> Floats:
         """Return T or M in the order of the sorted classes."""

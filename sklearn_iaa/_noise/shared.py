@@ -1,15 +1,20 @@
 """One noise matrix for all annotators, from their agreement."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._annotations import coded_votes, with_classes
+from .._annotations import Annotations, coded_votes, with_classes
 from .._annotations.labels import as_classes, locate
+from .._arrays import Floats
+from .._pickling import Migrations
 from .._theory.agreement import AgreementSums, agreement_sums, kappa
+from .._theory.overruling import compare_with_majority
+from .._theory.posterior import by_vote_shares, log_joint
 from .._theory.shared import estimate
 from .._validation import check_choice, check_number, check_prior
 from .._votes.blocks import SumOverBlocks, add
@@ -36,7 +41,8 @@ class NoiseTransitionEstimator(NoiseModel):
     """Estimate how annotators confuse the classes, from how they agree.
 
     All annotators share one matrix T, which is a square root of their agreement
-    matrix (Bucarelli et al., CVPR 2023). No clean labels are needed.
+    matrix (Bucarelli et al., CVPR 2023). No clean labels are needed. Where agreement is
+    at chance, T says nothing, and each item's probabilities are its smoothed vote shares.
 
     Parameters
     ----------
@@ -73,7 +79,18 @@ class NoiseTransitionEstimator(NoiseModel):
     classes_ : ndarray of shape (n_classes,)
         The sorted labels.
     method_ : str
-        The method that was used.
+        The method that was used. It is "gold" if no item has two votes, so that T
+        comes from gold labels alone; ``M_`` and ``kappa_`` are then NaN.
+
+    See Also
+    --------
+    AnnotatorNoiseEstimator : A matrix for each annotator; more accurate on real votes.
+    KnownNoise : Noise that is given, not estimated.
+
+    References
+    ----------
+    M. S. Bucarelli, L. Cassano, F. Siciliano, A. Mantrach and F. Silvestri, "Leveraging
+    Inter-rater Agreement for Classification in the Presence of Noisy Labels", CVPR 2023.
 
     Examples
     --------
@@ -84,6 +101,10 @@ class NoiseTransitionEstimator(NoiseModel):
     array([[0.8, 0.2],
            [0.2, 0.8]])
     """
+
+    _migrations: ClassVar[Migrations] = {
+        1: lambda state: {"_order": None, "_votes_decide": False} | state
+    }
 
     def __init__(
         self,
@@ -110,8 +131,23 @@ class NoiseTransitionEstimator(NoiseModel):
     def _fit(self, sum_blocks: SumOverBlocks, classes: NDArray[Any], annotators: pd.Index) -> None:
         settings = self._settings(classes)
         sums = sum_blocks(agreement_sums)
-        diagnosis.require_overlap(sums.n_overlap, len(annotators))
+        if not sums.n_overlap and sums.gold_votes.any():
+            self._keep(estimate.from_gold(sums, settings.prior), sums, classes)
+            is_used = int(np.count_nonzero(sums.gold_items)) > 1
+            diagnosis.warn_of_little_gold(round(sums.gold_votes.sum()), is_used, sums.n_overlap)
+            return
+        diagnosis.require_overlap(sums.n_overlap, len(annotators), gold_helps=True)
         self._keep(estimate.from_votes(sum_blocks, sums, self.method, settings), sums, classes)
+        if not self._votes_decide:
+            scores = partial(log_joint, T=self.T_, prior=self.prior_)
+            overruling = compare_with_majority(sum_blocks, sums.sizes.total(), scores)
+            diagnosis.warn_of_lost_classes(overruling, classes)
+
+    def _weigh(self, votes: Annotations) -> tuple[Floats, Floats]:
+        likelihood, temperature = super()._weigh(votes)
+        if self._votes_decide:
+            likelihood = by_vote_shares(coded_votes(votes), likelihood, self.prior_)
+        return likelihood, temperature
 
     def _keep(self, fitted: estimate.Estimate, sums: AgreementSums, classes: NDArray[Any]) -> None:
         self.classes_ = classes
@@ -120,6 +156,7 @@ class NoiseTransitionEstimator(NoiseModel):
         self.T_ = estimate.smoothed(fitted.T, sums)
         self.prior_ = fitted.prior
         self.method_ = fitted.method
+        self._votes_decide = diagnosis.is_at_chance(sums)
         self._sums = {key: getattr(sums, field) for key, field in _STORED_SUMS.items()}
         diagnosis.warn_of_agreement(sums, classes)
         diagnosis.warn_of_estimate(fitted, classes, self.min_diagonal)
@@ -159,6 +196,7 @@ class NoiseTransitionEstimator(NoiseModel):
         diagnosis.require_overlap(sums.n_overlap, len(votes.annotators))
         method = "reversible" if self.method == "auto" else self.method
         fitted = estimate.from_sums(sums, method, settings)
+        self._order = votes.order
         self._keep(fitted, sums, votes.classes)
         return self
 

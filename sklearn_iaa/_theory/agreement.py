@@ -27,7 +27,8 @@ class AgreementSums(NamedTuple):
 
     @property
     def M(self) -> Floats:
-        return self.pairs / self.pairs.sum()
+        """The agreement matrix, which is NaN if no item has two votes."""
+        return self.pairs / (self.pairs.sum() or np.nan)
 
     @property
     def n_overlap(self) -> int:

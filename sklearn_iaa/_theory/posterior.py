@@ -19,6 +19,40 @@ def log_likelihood(votes: CodedVotes, T: Floats) -> Floats:
     return votes.matrix(votes.label, votes.n_classes) @ log_T
 
 
+def log_joint(votes: CodedVotes, T: Floats, prior: Floats) -> Floats:
+    """Return log P(an item's votes, class) under one shared T, in shape (n_items, n_classes)."""
+    return log_likelihood(votes, T) + np.log(prior)
+
+
+def by_vote_shares(votes: CodedVotes, likelihood: Floats, prior: Floats) -> Floats:
+    """Return a log-likelihood with the same P(votes), whose posterior is the vote shares.
+
+    The shares are smoothed by one more vote, which is split evenly.
+    """
+    scores = np.log(votes.dense_counts() + 1 / votes.n_classes)
+    likelihood = as_log_likelihood(scores, prior, log_total(likelihood + np.log(prior)))
+    likelihood[votes.n_votes == 0] = 0
+    return likelihood
+
+
+def vote_shares(votes: CodedVotes, weight: Floats | None = None) -> Floats:
+    """Return each class's share of an item's votes, or 0 where it has none."""
+    tally = votes.matrix(votes.label, votes.n_classes, weight).toarray()
+    tally /= np.maximum(tally @ np.ones(votes.n_classes), 1e-300)[:, np.newaxis]
+    return tally
+
+
+def as_log_likelihood(log_scores: Floats, prior: Floats, log_marginal: Floats) -> Floats:
+    """Return the log P(votes | class) that gives these scores under Bayes' rule.
+
+    ``log_scores``, of shape (n_items, n_classes), is the untempered log posterior up to a
+    constant in each row, and is overwritten. ``log_marginal`` is each item's log P(votes).
+    """
+    log_scores += (log_marginal - log_total(log_scores.copy()))[:, np.newaxis]
+    log_scores -= np.log(prior)
+    return log_scores
+
+
 def pin(scores: Floats, gold: Ints) -> Floats:
     """Rule out, in place, every class but the gold one."""
     rows = np.flatnonzero(gold != NO_GOLD)

@@ -47,3 +47,18 @@ def collect(
         weight[shared] = 1 / np.bincount(group)[group]
     gold = np.full(n_items, NO_GOLD, np.int32)
     return CodedVotes(indptr, label, annotator, weight, gold, n_classes, n_annotators)
+
+
+def concatenate(blocks: list[CodedVotes]) -> CodedVotes:
+    """Join blocks of items whose annotators and classes are coded alike."""
+    first, lengths = blocks[0], np.concatenate([np.diff(block.indptr) for block in blocks])
+    named = first.annotator is not None
+    return CodedVotes(
+        np.concatenate([[0], np.cumsum(lengths)]),
+        np.concatenate([block.label for block in blocks]),
+        np.concatenate([block.require_annotator() for block in blocks]) if named else None,
+        np.concatenate([block.weight for block in blocks]),
+        np.concatenate([block.gold for block in blocks]),
+        first.n_classes,
+        first.n_annotators,
+    )

@@ -39,6 +39,10 @@ def fitted(noise: Any) -> Any:
             f"or KnownNoise(kappa=..., classes=...), not {noise!r}. {TRY_BOOTSTRAP}"
         )
     check_is_fitted(noise)
+    if np.isnan(noise.M_).any():
+        raise ValueError(
+            "The bounds rest on agreement, and no item had two votes. Use sklearn_iaa.audit."
+        )
     if len(noise.classes_) < 2:
         raise ValueError("The bounds need at least two classes. Name them in classes=.")
     return noise

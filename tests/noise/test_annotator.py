@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,7 +19,7 @@ from sklearn_iaa import (
     PosteriorLabeler,
     SoftLabelClassifier,
 )
-from sklearn_iaa._theory.annotator import matrices
+from sklearn_iaa._theory.annotator import counts
 from sklearn_iaa.datasets import simulate_votes
 
 from ..matrices import T3, uniform
@@ -53,19 +55,54 @@ def test_each_matrix_is_recovered(mixed):
         noise.annotator_T_["nobody"]
 
 
-def test_probabilities_and_skills_follow_by_hand_from_the_matrices(mixed):
-    noise = AnnotatorNoiseEstimator(correlation=0.3).fit(mixed[2])
-    new = Annotations.from_long({"task": 0, "worker": [4, 0, 77], "label": [0, 1, 2]})
-    joint = (
-        noise.prior_ * noise.annotator_T_[4][:, 0] * noise.annotator_T_[0][:, 1] * noise.T_[:, 2]
-    )
-    tempered = joint ** (1 / (1 + 0.3 * 2))
+def test_independent_votes_follow_bayes_rule_by_hand(mixed):
+    noise = AnnotatorNoiseEstimator(correlation=0).fit(mixed[2])
+    new = Annotations.from_long({"task": 0, "worker": [4, 0, 2], "label": [0, 1, 2]})
+    T = noise.annotator_T_
+    joint = noise.prior_ * T[4][:, 0] * T[0][:, 1] * T[2][:, 2]
     labeler = PosteriorLabeler(FrozenEstimator(noise)).fit(new)
-    assert_allclose(labeler.transform(new), [tempered / tempered.sum()])
+    assert_allclose(labeler.transform(new), [joint / joint.sum()])
     assert labeler.score(new) == pytest.approx(np.log(joint.sum()))
-    prior, T = noise.prior_, noise.annotator_T_[4]
-    informed = (prior @ T.diagonal() - prior @ T @ prior) / (1 - prior @ prior)
-    assert noise.skills_[4] == pytest.approx(1 / 3 + 2 / 3 * informed)
+
+
+def test_alike_annotators_are_tempered_and_blended_by_hand(rng):
+    votes = simulate_votes(rng.choice(2, 300, p=[0.7, 0.3]), uniform(2, 0.6), random_state=0)
+    noise = AnnotatorNoiseEstimator().fit(Annotations.from_counts(votes.counts))
+    joint = (noise.prior_ * noise.T_[:, 0] ** 2 * noise.T_[:, 1]) ** (1 / (1 + 0.5 * 2))
+    evidence = noise.transform(Annotations.from_counts([[2, 1], [0, 0]]))
+    expected = 0.75 * joint / joint.sum() + 0.25 * np.array([2 / 3, 1 / 3])
+    assert_allclose(evidence.posterior(), [expected, noise.prior_])
+
+
+@pytest.mark.parametrize("gold", [0, 40])
+def test_correlation_changes_the_confidence_and_no_label(mixed, gold):
+    y, _, votes = mixed
+    votes = votes.with_gold(pd.Series(y[:gold]))
+    sure, modest = (
+        PosteriorLabeler(AnnotatorNoiseEstimator(correlation=value)).fit_transform(votes)[gold:]
+        for value in (0.1, 1)
+    )
+    assert (sure.argmax(axis=1) == modest.argmax(axis=1)).all()
+    assert (sure.max(axis=1) > modest.max(axis=1)).all()
+
+
+def test_skills_are_the_accuracy_beyond_luck(mixed):
+    _, T, votes = mixed
+    prior = np.array([0.5, 0.3, 0.2])
+    informed = [(prior @ own.diagonal() - prior @ own @ prior) / (1 - prior @ prior) for own in T]
+    skills = AnnotatorNoiseEstimator().fit(votes).skills_
+    assert_allclose(skills, 1 / 3 + 2 / 3 * np.array(informed), atol=0.04)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn_iaa.exceptions.AgreementWarning")
+@pytest.mark.parametrize("rare", [0.5, 0.1, 0.05, 0.01])
+def test_always_giving_the_common_class_is_no_skill(rng, rare):
+    y = rng.choice(2, 2000, p=[1 - rare, rare])
+    table = simulate_votes(y, uniform(2, 0.85), n_annotators=4, random_state=0).to_wide()
+    table[9] = pd.Series(0, range(200))
+    skills = AnnotatorNoiseEstimator().fit(table).skills_
+    assert skills[9] == pytest.approx(0.5, abs=0.05)
+    assert skills.drop(9).min() > 0.65
 
 
 @pytest.mark.parametrize("n_classes", [2, 4, 10])
@@ -109,10 +146,8 @@ def test_a_bloc_of_copies_counts_as_one(rng, fidelity):
     assert accuracy(table, y) > accuracy(table, y, correlation=0) + 0.15
 
     # Counting votes for less must not pass for explaining them better.
-    own = np.array([np.log(noise.annotator_T_[a][:, table[:, a]]) for a in range(8)])
-    assert noise.score(table) == pytest.approx(
-        logsumexp(own.sum(axis=0).T + np.log(noise.prior_), axis=1).mean()
-    )
+    every = np.array(list(product(range(3), repeat=8)))
+    assert logsumexp(np.asarray(noise.transform(every))) == pytest.approx(0, abs=1e-9)
 
 
 @pytest.mark.parametrize("signals", [(1, 1, 0.4), (0.94, 0.94, 0.4), (0.9, 0.9, 0.2, 0.2)])
@@ -130,13 +165,14 @@ def test_many_weak_independent_annotators_keep_their_weight(rng):
 
 
 def test_counts_fall_back_to_the_shared_matrix(mixed):
-    counts = Annotations.from_counts(mixed[2].counts, gold={0: 1})
+    tallied = Annotations.from_counts(mixed[2].counts)
     ours, shared = AnnotatorNoiseEstimator(correlation=0), NoiseTransitionEstimator()
     assert_allclose(
-        PosteriorLabeler(ours).fit_transform(counts), PosteriorLabeler(shared).fit_transform(counts)
+        PosteriorLabeler(ours).fit_transform(tallied),
+        PosteriorLabeler(shared).fit_transform(tallied),
     )
-    assert AnnotatorNoiseEstimator().fit(counts).skills_.empty
-    assert ours.fit(mixed[2]).transform(counts).shape == (3000, 3)
+    assert AnnotatorNoiseEstimator().fit(tallied).skills_.empty
+    assert ours.fit(mixed[2]).transform(tallied).shape == (3000, 3)
 
 
 def test_gold_tunes_the_temperature(mixed):
@@ -152,7 +188,7 @@ def test_gold_tunes_the_temperature(mixed):
 
 def test_sparse_tables_give_the_dense_result(mixed, monkeypatch):
     dense = PosteriorLabeler(AnnotatorNoiseEstimator()).fit_transform(mixed[2])
-    monkeypatch.setattr(matrices, "_DENSE_CELLS", 0)
+    monkeypatch.setattr(counts, "_DENSE_CELLS", 0)
     assert_allclose(
         PosteriorLabeler(AnnotatorNoiseEstimator()).fit_transform(mixed[2]), dense, atol=1e-9
     )

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -90,13 +92,17 @@ def test_a_class_that_is_never_paired_keeps_its_items():
 )
 def test_any_votes_give_distributions_by_bayes_rule(table, method, with_gold):
     votes = Annotations.from_wide([[0, 1, 1], *table], gold={0: 4} if with_gold else None)
-    labeler = PosteriorLabeler(NoiseTransitionEstimator(method=method)).fit(votes)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        labeler = PosteriorLabeler(NoiseTransitionEstimator(method=method)).fit(votes)
     T, prior = labeler.noise_.T_, labeler.noise_.prior_
     assert T.min() > 0
     assert prior.min() > 0
     assert_allclose([*T.sum(axis=1), prior.sum()], 1)
     joint = prior * (T[None] ** votes.counts[:, None]).prod(axis=2)
     by_hand = joint / joint.sum(axis=1, keepdims=True)
+    if any("Agreement is at chance" in str(warning.message) for warning in caught):
+        shares = (votes.counts + 1 / len(T)) / (votes.n_votes[:, None] + 1)
+        by_hand = np.where(votes.n_votes[:, None] > 0, shares, prior)
     assert_allclose(labeler.predict_proba(votes.with_gold(None)), by_hand, atol=1e-9)
     assert labeler.score(votes) == pytest.approx(np.log(joint.sum(axis=1)).mean())
 

@@ -1,7 +1,8 @@
 """Pairs of annotators whose mistakes go together, and what their votes are worth.
 
-A vote's residual is its one-hot vector less the belief about the item's class. Two
-annotators are correlated if their residuals are, beyond what their matrices explain.
+If two annotators err independently, their agreement beyond chance is about the product of their
+reliabilities. So a reliability is fitted to each, and a pair that agrees more than the product
+allows shares its mistakes. Experts among spammers fit the products exactly, and are left alone.
 """
 
 from typing import Any, NamedTuple
@@ -9,38 +10,121 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ..._arrays import Floats, Ints
+from ..._arrays import Floats, Ints, normalize
 from ..._votes.blocks import SumOverBlocks
 from ..._votes.coded import CodedVotes
-from .matrices import Counts
+from ..overruling import sample_of
 
 MAX_WATCHED = 1000
 _MIN_SHARED_ITEMS = 30
 # Of the less busy one's items. Rarer meetings would cost time and change few labels.
 _MIN_SHARED_PART = 0.05
 _STANDARD_ERRORS = 2
+_LEAST_CORRELATION = 0.05
+# Nobody is taken as more reliable than this, so that two who always agree count as copies
+# only to the extent that the others fail to confirm them.
+_MOST_RELIABLE = 0.9
+# Even exact copies may be experts, so together they are worth a little more than one.
+_MOST_OVERLAP = 0.95
 _BLOCK_CELLS = 2**21
 
 
-class Pairs(NamedTuple):
-    """The annotators who often label the same items."""
+class CorrelatedPairs(NamedTuple):
+    """Pairs of annotators whose mistakes go together. Each field has shape (n_pairs,)."""
 
-    members: Ints
-    first: Ints  # positions among the members
-    second: Ints
-    shared: Floats  # items that both labelled
-    agreed: Floats  # those on which they agree
+    first: Ints = np.zeros(0, dtype=int)
+    second: Ints = np.zeros(0, dtype=int)
+    correlation: Floats = np.zeros(0)
+    overlap: Floats = np.zeros(0)  # how much of each one's vote the other repeats
+
+    def vote_weights(self, votes: CodedVotes) -> Floats | None:
+        """Divide each vote by 1 plus its annotator's overlap with the item's other annotators.
+
+        The result has shape (n_votes,), or is None if every vote counts in full.
+        """
+        if not len(self.first):
+            return None
+        members, place = np.unique([self.first, self.second], return_inverse=True)
+        width, (a, b) = len(members) + 1, place.reshape(2, -1)
+        table = np.zeros((width, width))
+        table[a, b] = table[b, a] = self.overlap
+        weights = [np.zeros(0)]
+        for _, chunk in votes.chunks(_BLOCK_CELLS // width * votes.n_classes):
+            column = _position(chunk, members)
+            repeated = (chunk.matrix(column, width) @ table)[chunk.item, column]
+            weights.append(chunk.weight / (1 + repeated))
+        return np.concatenate(weights)
 
 
-def _gram(left: Any, right: Any) -> Floats:
-    """Return left.T @ right, by BLAS where the tables are full enough for it to win."""
-    n, width = left.shape
-    if left.nnz < 0.04 * n * width:
-        return (left.T.tocsr() @ right).toarray()
-    product, step = np.zeros((width, width)), max(_BLOCK_CELLS // width, 1)
-    for start in range(0, n, step):
-        product += left[start : start + step].toarray().T @ right[start : start + step].toarray()
-    return product
+def find_correlated_pairs(
+    sum_blocks: SumOverBlocks, label_counts: Floats, power: float
+) -> CorrelatedPairs:
+    """Search the busiest annotators for pairs that agree too often.
+
+    ``label_counts`` has shape (n_annotators, n_classes). A pair's overlap is its correlation to
+    this ``power``: good annotators share some mistakes too, and should lose little for it.
+    """
+    load = label_counts.sum(axis=1)
+    shares = normalize(label_counts + 1e-12)
+    variety = 1 - np.einsum("ac,ac->a", shares, shares)
+    # Agreement with one who hardly ever changes their label says nothing.
+    load = np.where(variety > 0.02, load, 0).round(6)
+    busiest = np.sort(np.argsort(-load, kind="stable")[:MAX_WATCHED])
+    busiest = busiest[load[busiest] >= _MIN_SHARED_ITEMS]
+    (met,) = sum_blocks(_count_meetings, busiest)
+    needed = np.maximum(_MIN_SHARED_PART * load[busiest], _MIN_SHARED_ITEMS) - 1e-6
+    a, b = np.nonzero(np.triu((met >= needed) | (met >= needed[:, np.newaxis]), 1))
+    if not len(a):
+        return CorrelatedPairs()
+    n, first, second = met[a, b], busiest[a], busiest[b]
+    members, place = np.unique([first, second], return_inverse=True)
+    a, b = place.reshape(2, -1)
+    agreement = sum_blocks(_count_agreements, members, a, b)[0] / n
+    chance = (shares[members] @ shares[members].T)[a, b]
+    kappa = np.clip((agreement - chance) / np.sqrt(variety[first] * variety[second]), -1, 1)
+    correlation = excess_correlation(a, b, kappa, n)
+    kept = correlation >= _LEAST_CORRELATION
+    overlap = np.minimum(correlation[kept] ** power, _MOST_OVERLAP)
+    return CorrelatedPairs(first[kept], second[kept], correlation[kept], overlap)
+
+
+def excess_correlation(a: Ints, b: Ints, kappa: Floats, n_items: Floats) -> Floats:
+    """Return a lower confidence limit for the correlation of each pair's mistakes.
+
+    Each argument has shape (n_pairs,): the two annotators, their agreement beyond chance, and
+    the number of items that it was measured on.
+    """
+    # When two groups each agree within themselves, the votes cannot show which of them is
+    # copying. Near-perfect agreement is the likelier to come from copying, so it gets
+    # little say in the reliabilities.
+    say = np.tile(n_items * np.maximum(1 - np.abs(kappa), 0.02) ** 4, 2)
+    one, other, target = np.concatenate([a, b]), np.concatenate([b, a]), say * np.tile(kappa, 2)
+    reliability = np.full(one.max() + 1, 0.5)
+    for _ in range(60):
+        partner = reliability[other]
+        best = (np.bincount(one, target * partner) + 5e-4) / (
+            np.bincount(one, say * partner**2) + 1e-3
+        )
+        # Half steps, since full ones swing back and forth.
+        reliability = (reliability + np.clip(best, -1, 1)) / 2
+    excess = kappa - reliability[a] * reliability[b]
+    excess -= _STANDARD_ERRORS * np.sqrt((1 - kappa**2) / n_items)
+    noise = np.sqrt(1 - np.minimum(np.abs(reliability), _MOST_RELIABLE) ** 2)
+    return np.clip(excess / (noise[a] * noise[b]), 0, 1)
+
+
+def repeated_share(sum_blocks: SumOverBlocks, n_items: int, pairs: CorrelatedPairs) -> float:
+    """Return the share of the votes' weight that only repeats other votes, on a sample."""
+    if not len(pairs.first):
+        return 0.0
+    lost, cast = sum_blocks(_lost_weight, n_items, pairs)
+    return lost / max(cast, 1)
+
+
+def _lost_weight(votes: CodedVotes, n_items: int, pairs: CorrelatedPairs) -> tuple[float, float]:
+    sample = sample_of(votes, n_items)
+    cast, kept = sample.weight.sum(), pairs.vote_weights(sample)
+    return float(0 if kept is None else cast - kept.sum()), float(cast)
 
 
 def _position(votes: CodedVotes, members: Ints) -> Ints:
@@ -50,89 +134,34 @@ def _position(votes: CodedVotes, members: Ints) -> Ints:
     return place[votes.require_annotator()]
 
 
-def workloads(votes: CodedVotes) -> tuple[Floats]:
-    """Count each annotator's votes."""
-    return (
-        np.bincount(votes.require_annotator(), votes.weight_if_uneven, votes.n_annotators).astype(
-            float
-        ),
-    )
+def _gram(table: Any) -> Floats:
+    """Return table.T @ table, by BLAS where the sparse table is full enough for it to win."""
+    n, width = table.shape
+    if table.nnz < 0.04 * n * width:
+        return (table.T.tocsr() @ table).toarray()
+    product, step = np.zeros((width, width)), max(_BLOCK_CELLS // width, 1)
+    for start in range(0, n, step):
+        part = table[start : start + step].toarray()
+        product += part.T @ part
+    return product
 
 
-def _meetings(votes: CodedVotes, members: Ints) -> tuple[Floats]:
-    shared = np.zeros((len(members) + 1,) * 2)
+def _count_meetings(votes: CodedVotes, members: Ints) -> tuple[Floats]:
+    """Count the items that each two members both voted on."""
+    met = np.zeros((len(members) + 1,) * 2)
     for _, chunk in votes.chunks(2**16 * votes.n_classes):
-        present = chunk.matrix(_position(chunk, members), len(shared))
-        shared += _gram(present, present)
-    return (shared[:-1, :-1],)
+        met += _gram(chunk.matrix(_position(chunk, members), len(met)))
+    return (met[:-1, :-1],)
 
 
-def _agreements(votes: CodedVotes, members: Ints, first: Ints, second: Ints) -> tuple[Floats]:
-    row = np.unique(votes.item * votes.n_classes + votes.label, return_inverse=True)[1]
-    shape = (row.max(initial=0) + 1, len(members) + 1)
-    said = sparse.csr_array((votes.weight, (row, _position(votes, members))), shape)
-    return (_gram(said, said)[first, second],)
-
-
-def find_pairs(sum_blocks: SumOverBlocks) -> Pairs | None:
-    """Return the pairs, among the busiest annotators, who share enough items to judge."""
-    (load,) = sum_blocks(workloads)
-    busiest = np.sort(np.argsort(-load.round(6), kind="stable")[:MAX_WATCHED])
-    busiest = busiest[load[busiest] >= _MIN_SHARED_ITEMS]
-    shared = sum_blocks(_meetings, busiest)[0]
-    needed = np.maximum(_MIN_SHARED_PART * load[busiest], _MIN_SHARED_ITEMS) - 1e-6
-    a, b = np.nonzero(np.triu((shared >= needed) | (shared >= needed[:, None]), 1))
-    if not len(a):
-        return None
-    used, place = np.unique([a, b], return_inverse=True)
-    members, (first, second) = busiest[used], place.reshape(2, -1)
-    agreed = sum_blocks(_agreements, members, first, second)[0]
-    return Pairs(members, first, second, shared[a, b], agreed)
-
-
-def residual_sums(votes: CodedVotes, belief: Floats, pairs: Pairs) -> Floats:
-    """Sum, for each side of each pair, all of its residuals that depends on the belief."""
-    item, place, width = votes.item, _position(votes, pairs.members), len(pairs.members) + 1
-    nearness = belief[item, votes.label] - np.einsum("ic,ic->i", belief, belief)[item] / 2
-    sums = _gram(votes.matrix(place, width, votes.weight * nearness), votes.matrix(place, width))
-    return np.array([sums[pairs.first, pairs.second], sums[pairs.second, pairs.first]])
-
-
-def _habits(counts: Counts, members: Ints, n_classes: int) -> Floats:
-    """Return the products of the members' mean residuals, class by class."""
-    who, truth, label, value = counts.take(np.isin(counts.annotator, members))
-    who, wrong = np.searchsorted(members, who), truth != label
-    totals = Counts(who, truth, label, value).totals(len(members), n_classes)
-    mean = (value / np.sqrt(totals[who, truth] * totals.sum(axis=1)[who]))[wrong]
-    who, truth, label = who[wrong], truth[wrong], label[wrong]
-    # A mistake adds to the voted class what it takes from the true one.
-    cells = (np.tile(who, 2), np.tile(truth * n_classes, 2) + np.concatenate([label, truth]))
-    habits = sparse.csr_array((np.concatenate([mean, -mean]), cells), (len(members), n_classes**2))
-    return (habits @ habits.T).toarray()
-
-
-def correlations(pairs: Pairs, sums: Floats, counts: Counts | None, n_classes: int) -> Floats:
-    """Return a lower confidence limit for each pair's correlation, from 0 to 1."""
-    n = pairs.shared
-    # The half makes annotators who never leave the belief count as copies.
-    covariance = pairs.agreed - sums.sum(axis=0) + 0.5
-    variance = np.maximum(n - 2 * sums, 0) + 0.5
-    if counts is not None:
-        habits, sides = _habits(counts, pairs.members, n_classes), [pairs.first, pairs.second]
-        covariance -= n * habits[pairs.first, pairs.second]
-        variance = np.maximum(variance - n * habits.diagonal()[np.array(sides)], 0.5)
-    r = np.clip(covariance / np.sqrt(variance.prod(axis=0)), -1, 1)
-    return np.maximum(r - _STANDARD_ERRORS * (1 - r**2) / np.sqrt(n), 0)
-
-
-def vote_weights(votes: CodedVotes, first: Ints, second: Ints, overlap: Floats) -> Floats:
-    """Divide each vote by 1 plus its annotator's overlap with the item's other voters."""
-    members, place = np.unique([first, second], return_inverse=True)
-    width, (a, b) = len(members) + 1, place.reshape(2, -1)
-    table = np.zeros((width, width))
-    table[a, b] = table[b, a] = overlap
-    weights = [np.zeros(0)]
-    for _, chunk in votes.chunks(_BLOCK_CELLS // width * votes.n_classes):
-        seat = _position(chunk, members)
-        weights.append(chunk.weight / (1 + (chunk.matrix(seat, width) @ table)[chunk.item, seat]))
-    return np.concatenate(weights)
+def _count_agreements(votes: CodedVotes, members: Ints, a: Ints, b: Ints) -> tuple[Floats]:
+    """Count the items on which the members a and b of each pair gave the same label."""
+    agreed = np.zeros(len(a))
+    for _, chunk in votes.chunks(2**19):
+        # A row for each item and label that occurs, with a column per member.
+        cell = chunk.item * chunk.n_classes + chunk.label
+        occurs = np.zeros(chunk.n_items * chunk.n_classes, dtype=bool)
+        occurs[cell] = True
+        entries = chunk.weight, (np.cumsum(occurs)[cell] - 1, _position(chunk, members))
+        agreed += _gram(sparse.csr_array(entries, (occurs.sum(), len(members) + 1)))[a, b]
+    return (agreed,)

@@ -1,154 +1,102 @@
-"""A noise matrix for each annotator, stored as its departure from a shared one.
+"""Every annotator's noise matrices, stored as their departure from shared ones.
 
-    P(vote j | truth c, annotator a) = (K[a, c, j] + strength m[a, c, j]) / (row's total)
-
-K holds expected counts, and m is the shared T with its diagonal times exp(skill[a]).
+An annotator has a matrix for each level of difficulty. Each row of it is proportional to the
+shared matrix's row, with the diagonal multiplied by exp(skill), plus the annotator's own cells.
+Memory thus grows with the cells in use, and not with annotators x classes x classes.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ..._arrays import Floats, Ints, normalize
+from ..._arrays import Floats, normalize
 from ..._votes.coded import CodedVotes
-
-# Up to this many annotators x classes x classes, dense tables are small and faster.
-_DENSE_CELLS = 2**22
+from .counts import Cells, by_annotator_and_label, is_dense
 
 
-class Counts(NamedTuple):
-    """The non-zero cells of K, in the order of the annotators."""
-
-    annotator: Ints
-    truth: Ints
-    label: Ints
-    value: Floats
-
-    @classmethod
-    def of(cls, table: Any) -> "Counts":
-        """Read a sum of ``expected_counts``."""
-        cells = sparse.csr_array(table).tocoo()
-        annotator, label = np.divmod(cells.row, table.shape[1])
-        return cls(annotator, cells.col, label, cells.data)
-
-    def totals(self, n_annotators: int, n_classes: int) -> Floats:
-        """Return each annotator's votes on each true class."""
-        row = self.annotator * n_classes + self.truth
-        totals = np.bincount(row, self.value, n_annotators * n_classes)
-        return totals.reshape(n_annotators, n_classes).astype(float, copy=False)
-
-    def right(self, n_annotators: int) -> Floats:
-        """Return each annotator's votes for the true class."""
-        right = self.value * (self.truth == self.label)
-        return np.bincount(self.annotator, right, n_annotators).astype(float, copy=False)
-
-    def take(self, cells: Any) -> "Counts":
-        """Return the cells that a slice or a mask selects."""
-        return Counts(
-            self.annotator[cells], self.truth[cells], self.label[cells], self.value[cells]
-        )
+def tilted_cells(T: Floats, skill: Floats, cells: Cells) -> Floats:
+    """Return these cells of T, with the diagonal times exp(skill); rows no longer sum to 1."""
+    on_diagonal = cells.truth == cells.label
+    return T[cells.truth, cells.label] * (1 + np.expm1(skill)[cells.annotator] * on_diagonal)
 
 
-def is_dense(votes: CodedVotes) -> bool:
-    """Tell whether all the annotators' matrices make a small table."""
-    return votes.n_annotators * votes.n_classes**2 <= _DENSE_CELLS
-
-
-def chunk_cells(votes: CodedVotes) -> int:
-    """Return a chunk size at which adding up the chunks' counts costs little."""
-    return int(np.clip(2 * votes.n_annotators * votes.n_classes**2, 2**17, 2**22))
-
-
-def by_annotator_and_label(votes: CodedVotes, weight: Floats | None = None) -> Any:
-    """Return a row per item, and a column per annotator and label."""
-    column = votes.require_annotator() * votes.n_classes
-    column += votes.label
-    return votes.matrix(column, votes.n_annotators * votes.n_classes, weight)
-
-
-def expected_counts(votes: CodedVotes, belief: Floats) -> Any:
-    """Return K, with a row per annotator and label, and a column per true class."""
-    return by_annotator_and_label(votes).T @ (
-        belief if is_dense(votes) else sparse.csc_array(belief)
-    )
-
-
-def tilted(T: Floats, skill: Floats, truth: Ints, label: Ints) -> Floats:
-    """Return cells of T after its diagonal is multiplied by exp(skill)."""
-    gain = np.expm1(skill)
-    return T[truth, label] * (1 + gain * (truth == label)) / (1 + gain * T[truth, truth])
+def tilted_row_sums(T: Floats, skill: Floats) -> Floats:
+    """Return what those rows sum to, in shape (n_annotators, n_classes)."""
+    return 1 + np.outer(np.expm1(skill), T.diagonal())
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
-    """Every annotator's matrix. One without counts or skill has the shared T."""
+class AnnotatorMatrices:
+    """P(vote | true class, level of difficulty, annotator)."""
 
-    T: Floats
-    skill: Floats
-    counts: Counts
-    strength: float
+    shared: Floats  # (n_levels, n_classes, n_classes)
+    level_shares: Floats  # (n_levels,): how common each level is
+    skill: Floats  # (n_annotators,): added to the log-odds of a right vote
+    own: Cells
 
     @classmethod
-    def alike(cls, T: Floats, n_annotators: int) -> "Panel":
-        """Return annotators who all have the shared matrix."""
-        none = np.zeros(0, dtype=np.int32)
-        return cls(T, np.zeros(n_annotators), Counts(none, none, none, np.zeros(0)), np.inf)
+    def alike(cls, T: Floats, n_annotators: int) -> "AnnotatorMatrices":
+        """Return annotators who all have the matrix T."""
+        return cls(T[np.newaxis], np.ones(1), np.zeros(n_annotators), Cells.none())
 
     def matrix(self, annotator: int) -> Floats:
-        """Return one annotator's P(vote j | truth i)."""
-        cells = slice(*np.searchsorted(self.counts.annotator, [annotator, annotator + 1]))
-        _, truth, label, value = self.counts.take(cells)
-        matrix = normalize(self.T * np.exp(self.skill[annotator] * np.eye(len(self.T))))
-        matrix[truth, label] += value / self.strength
-        return normalize(matrix)
-
-    def accuracy(self, prior: Floats) -> tuple[Floats, Floats]:
-        """Return each annotator's chance of being right, and of being so by luck."""
-        who, truth, label, value = self.counts
-        A, diagonal = len(self.skill), self.T.diagonal()
-        scale, gain = np.exp(self._log_scale) * prior, np.expm1(self.skill)
-        # The counts' part of each cell, on the scale of T's part.
-        seen = scale[who, truth] * value / self.strength * (1 + gain[who] * diagonal[truth])
-        right = (1 + gain) * (scale @ diagonal) + np.bincount(who, seen * (truth == label), A)
-        lucky = scale @ (self.T @ prior) + gain * (scale @ (diagonal * prior))
-        return right, lucky + np.bincount(who, seen * prior[label], A)
+        """Return one annotator's P(vote j | truth i), over items of every difficulty."""
+        own = self.own.take(slice(*np.searchsorted(self.own.annotator, [annotator, annotator + 1])))
+        by_level = self.shared * np.exp(self.skill[annotator] * np.eye(self.shared.shape[1]))
+        by_level[:, own.truth, own.label] += own.value.T
+        return np.tensordot(self.level_shares, normalize(by_level), 1)
 
     def log_likelihood(self, votes: CodedVotes, weight: Floats | None = None) -> Floats:
-        """Return log P(an item's votes | class), with each vote counted by its weight."""
-        C, cast = len(self.T), by_annotator_and_label(votes, weight)
+        """Return log P(votes | level, class), of shape (n_items, n_levels * n_classes).
+
+        Each vote counts by its ``weight``, of shape (n_votes,).
+        """
+        C, cast = votes.n_classes, by_annotator_and_label(votes, weight)
         if is_dense(votes):
-            return cast @ self._table
-        result = (cast @ self._departures).toarray()
-        result += votes.matrix(votes.label, C, weight) @ self._log_T
-        result += votes.matrix(votes.require_annotator(), len(self.skill), weight) @ self._log_scale
-        result += votes.matrix(
-            votes.label, C, cast.data * self.skill[votes.require_annotator()]
-        ).toarray()
+            return cast @ self._log_table
+        who = votes.require_annotator()
+        result = (cast @ self._log_departures).toarray()
+        result += votes.matrix(votes.label, C, weight) @ self._log_shared
+        result -= votes.matrix(who, len(self.skill), weight) @ self._log_row_sums
+        tilt = votes.matrix(votes.label, C, cast.data * self.skill[who]).toarray()
+        result.reshape(len(result), len(self.shared), C)[:] += tilt[:, np.newaxis]
         return result
 
-    @cached_property
-    def _log_T(self) -> Floats:
-        return np.log(self.T).T.copy()
+    # Each table below has a column for each level and true class.
 
     @cached_property
-    def _log_scale(self) -> Floats:
-        """What makes each annotator's rows sum to 1."""
-        totals = self.counts.totals(len(self.skill), len(self.T))
-        tilt = np.outer(np.expm1(self.skill), self.T.diagonal())
-        return -np.log1p(tilt) - np.log1p(totals / self.strength)
+    def _log_shared(self) -> Floats:
+        """A row per label."""
+        return np.log(np.concatenate(self.shared)).T.copy()
 
     @cached_property
-    def _departures(self) -> Any:
-        who, truth, label, value = self.counts
-        C, mean = len(self.T), tilted(self.T, self.skill[who], truth, label)
-        data = np.log1p(value / (self.strength * mean))
-        return sparse.csr_array((data, (who * C + label, truth)), (len(self.skill) * C, C))
+    def _log_row_sums(self) -> Floats:
+        """A row per annotator."""
+        shape = len(self.skill), self.shared.shape[1]
+        sums = [
+            tilted_row_sums(T, self.skill) + self.own.by_row(value, *shape)
+            for T, value in zip(self.shared, self.own.value.T, strict=True)
+        ]
+        return np.log(np.hstack(sums))
 
     @cached_property
-    def _table(self) -> Floats:
-        C = len(self.T)
-        table = self._log_T + self._log_scale[:, None] + self.skill[:, None, None] * np.eye(C)
-        return table.reshape(-1, C) + self._departures.toarray()
+    def _log_departures(self) -> Any:
+        """A row per annotator and label, sparse: what the annotator's own cells add."""
+        (L, C, _), own = self.shared.shape, self.own
+        base = np.column_stack([tilted_cells(T, self.skill, own) for T in self.shared])
+        rows = np.repeat(own.annotator * C + own.label, L)
+        columns = own.truth[:, np.newaxis] + np.arange(0, L * C, C, dtype=np.int32)
+        entries = np.log1p(own.value / base).ravel(), (rows, columns.ravel())
+        return sparse.coo_array(entries, (len(self.skill) * C, L * C)).tocsr()
+
+    @cached_property
+    def _log_table(self) -> Floats:
+        """A row per annotator and label, dense: the whole log-probability."""
+        L, C, _ = self.shared.shape
+        table = self.skill[:, np.newaxis, np.newaxis] * np.tile(np.eye(C), L)
+        table += self._log_shared
+        table -= self._log_row_sums[:, np.newaxis]
+        return table.reshape(-1, L * C) + self._log_departures.toarray()

@@ -14,6 +14,10 @@ from .projection import project_frobenius, project_spectral
 
 # How many standard errors better the symmetric form must explain the votes.
 _CLEARLY_BETTER = 3
+# Where agreement cannot be measured, a vote starts out as the truth with this chance, and
+# otherwise as a guess. That start is worth a few gold labels for each class of vote.
+UNMEASURED_SIGNAL = 0.6
+_UNMEASURED_STRENGTH = 5
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Settings:
 
 def smoothed(T: Floats, sums: AgreementSums) -> Floats:
     """Smooth T by about one vote per class."""
-    return transition.smooth(T, len(T) / (sums.n_paired_votes + len(T)))
+    return transition.smooth(T, len(T) / ((sums.n_paired_votes or sums.labels.sum()) + len(T)))
 
 
 def from_sums(
@@ -141,6 +145,19 @@ def from_votes(
     if n < 30 or gain <= _CLEARLY_BETTER * spread + 1e-6:
         return reversible
     return replace(symmetric, T=_constrain(symmetric.root, "symmetric", settings))
+
+
+def from_gold(sums: AgreementSums, prior: Floats | None) -> Estimate:
+    """Estimate T from gold alone, where each item has one vote at most.
+
+    What is counted is the truth given the vote, so gold may have been picked by its votes.
+    """
+    # Gold of a single class was most likely picked by its answer, and says nothing of the rest.
+    counted = sums.gold_votes.T * (np.count_nonzero(sums.gold_items) > 1)
+    start = transition.uniform_noise(len(counted), UNMEASURED_SIGNAL)
+    joint = normalize(counted + _UNMEASURED_STRENGTH * start).T * normalize(sums.labels + 1)
+    T = normalize(joint)
+    return Estimate("gold", T, joint.sum(axis=1) if prior is None else prior, T)
 
 
 def default_noise(

@@ -1,0 +1,111 @@
+"""Using gold labels: to correct a model's probabilities, and to describe the annotators anew."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..._arrays import Floats, Ints, normalize
+from ..._votes.blocks import SumOverBlocks
+from ..._votes.coded import CodedVotes
+from ..._votes.collect import concatenate
+from .correction import MOST_CONTENDERS, Correction, fit_correction
+from .features import log_floored
+from .fit import AnnotatorFit, count_against
+from .model import AnnotatorModel, merge_levels, temperature
+from .shrinkage import fit_matrices
+from .skill import counted_skills
+from .slices import fit_slices, slice_redundancy
+from .start import count_labels
+
+# Gold items x contending classes. The few weights of the correction are settled well before.
+_MOST_CELLS = 30_000
+_MOST_ITEMS = 5000
+# With this many gold labels, the description of the annotators follows the gold halfway.
+_HALFWAY = 25
+
+
+def count_gold(votes: CodedVotes) -> tuple[int]:
+    """Count the gold items that have votes; the others teach nothing of the annotators."""
+    return (int(np.count_nonzero(votes.has_gold & (votes.n_votes > 0))),)
+
+
+def gold_sample(sum_blocks: SumOverBlocks, n_gold: int, n_classes: int) -> CodedVotes:
+    """Gather the gold items that have votes or, if they are very many, an even sample."""
+    most = min(_MOST_CELLS // min(n_classes, MOST_CONTENDERS), _MOST_ITEMS)
+    return concatenate(sum_blocks(_gold_items, most / n_gold)[0])
+
+
+def _gold_items(votes: CodedVotes, rate: float) -> tuple[list[CodedVotes]]:
+    rows = np.flatnonzero(votes.has_gold & (votes.n_votes > 0))
+    return ([votes.take(rows[np.random.default_rng(0).random(len(rows)) < rate])],)
+
+
+def correct(
+    model: AnnotatorModel, gold: CodedVotes, ranks: Ints | None
+) -> tuple[Correction | None, float]:
+    """Return the correction, and the correlation that would make the model about as sure."""
+    proba = model.proba(gold)
+    correction = fit_correction(gold, proba, ranks)
+    if correction is None or (n_votes := gold.n_votes.mean()) == 1:
+        return correction, model.correlation
+    before, after = (
+        scores - scores.mean(axis=1, keepdims=True)
+        for scores in (log_floored(proba), correction.log_scores(gold, proba))
+    )
+    sharper = max(np.vdot(before, after) / max(np.vdot(before, before), 1e-12), 1e-12)
+    needed = temperature(n_votes, model.correlation) / sharper
+    return correction, float(np.clip((needed - 1) / (n_votes - 1), 0, 2))
+
+
+def share_of_gold(n_gold: int) -> float:
+    """Return how far the description of the annotators should follow so much gold."""
+    return n_gold / (n_gold + _HALFWAY)
+
+
+def described_by_gold(
+    sum_blocks: SumOverBlocks,
+    fitted: AnnotatorFit,
+    correction: Correction | None,
+    share: float,
+    sharpness: float,
+    strength: float | None,
+) -> AnnotatorFit:
+    """Count the annotators' votes again, against the gold and the corrected probabilities.
+
+    The result gives the prior, matrices and skills that users see. It labels nothing.
+    """
+    model = fitted.model
+    guess = partial(_guess, model=model, correction=correction, share=share, sharpness=sharpness)
+    if not len(fitted.skills):
+        (items,) = sum_blocks(_class_totals, guess)
+        return replace(fitted, model=replace(model, prior=normalize(items + 1)))
+    (label_counts,) = sum_blocks(count_labels)
+    A, C = label_counts.shape
+    counts, items = count_against(sum_blocks, guess, C)
+    matrices, used = fit_matrices(model.T, counts, np.ones(1), A, strength)
+    slices = fit_slices(counts.by_row(counts.merged(), A, C), slice_redundancy(label_counts))
+    described = replace(model, prior=normalize(items[0] + 1), matrices=matrices)
+    skills = counted_skills(counts, label_counts, slices)
+    return replace(fitted, model=described, skills=skills, strength=used)
+
+
+def _class_totals(votes: CodedVotes, guess: partial[Floats]) -> tuple[Floats]:
+    return (
+        sum((guess(chunk).sum(axis=0) for _, chunk in votes.chunks()), np.zeros(votes.n_classes)),
+    )
+
+
+def _guess(
+    votes: CodedVotes,
+    model: AnnotatorModel,
+    correction: Correction | None,
+    share: float,
+    sharpness: float,
+) -> Floats:
+    proba = merge_levels(model.expected_classes(votes, sharpness), votes.n_classes)
+    if correction is not None:
+        proba += share * (correction.proba(votes, model.proba(votes)) - proba)
+        proba[votes.n_votes == 0] = 0
+    proba[votes.has_gold] = votes.gold[votes.has_gold, np.newaxis] == np.arange(votes.n_classes)
+    return proba
