@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from sklearn_iaa import Annotations, AnnotatorNoiseEstimator
 from sklearn_iaa._annotations import majority_codes
-from sklearn_iaa._noise.held_out import out_of_fold_posterior
+from sklearn_iaa._noise.held_out import cross_fitted_posterior
 from sklearn_iaa._theory.intervals import wilson
 from sklearn_iaa.audit._audit import Audit
 from sklearn_iaa.audit._sample import sign_of_picking
@@ -38,10 +38,11 @@ def population(name: str) -> tuple[Annotations, np.ndarray]:
 
 def audits(votes: Annotations, truth: np.ndarray, n: int, draws: int) -> Iterator[Audit]:
     """Yield what the public functions work from, so that one posterior serves all figures."""
+    noise = AnnotatorNoiseEstimator().fit(votes)
     for seed in range(draws):
         sampled = np.random.default_rng([seed, n, len(votes)]).permutation(len(votes)) < n
         checked = votes.with_gold(np.where(sampled, votes.classes[truth], np.nan))
-        yield Audit(checked, out_of_fold_posterior(AnnotatorNoiseEstimator(), checked), sampled)
+        yield Audit(checked, cross_fitted_posterior(noise, checked), sampled)
 
 
 def ppi(y: np.ndarray, f: np.ndarray, sampled: np.ndarray) -> tuple[float, float]:

@@ -72,7 +72,7 @@ def judges(n: int = 3, n_gold: int = 100, seeds: int = 10) -> None:
     for name in tqdm([name for name in gold_sets() if family_of(name) == "panels"], unit="set"):
         long, gold = load_votes(name), load_gold(name)
         for seed in range(seeds):
-            rng = np.random.default_rng(seed)
+            rng = np.random.default_rng([seed, len(gold), n])
             given = gold.sample(n_gold, random_state=rng)
             read = {"gold": given, "items": gold.index, "order": name in ORDERED}
             votes = Annotations.from_long(long, **read)

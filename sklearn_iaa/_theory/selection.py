@@ -9,8 +9,9 @@ from .._votes.coded import CodedVotes
 from .posterior import softmax
 
 # An annotator's row starts as this many votes at their overall accuracy, spread evenly over the
-# wrong classes, since a few gold items an annotator cannot fill a matrix.
-_PRIOR_VOTES = 4.0
+# wrong classes, since a few gold items an annotator cannot fill a matrix. On real panels,
+# 16 to 128 did about equally well, and 4 worse.
+_PRIOR_VOTES = 16.0
 # Votes on one item err together; this is AnnotatorNoiseEstimator's default allowance for it.
 _CORRELATION = 0.5
 _FOLDS = 10

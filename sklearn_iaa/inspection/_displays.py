@@ -88,7 +88,7 @@ class NoiseMatrixDisplay(metaclass=PickledByPublicName):
                 "Name one of an AnnotatorNoiseEstimator's annotators_."
             )
         T = noise.T_ if annotator is None else noise.annotator_T_[annotator]
-        classes = check_order(order, noise.classes_)
+        classes = check_order(traits_of(noise).order if order is None else order, noise.classes_)
         shown = np.arange(len(T)) if classes is None else locate(classes.tolist(), noise.classes_)
         return cls(T[np.ix_(shown, shown)], noise.classes_[shown]).plot(ax)
 

@@ -37,6 +37,12 @@ def test_gold_removes_a_bias_that_all_judges_share(panel, checked):
     assert mean.loc["all", "high"] - mean.loc["all", "low"] < 0.25
 
 
+def test_one_judge_is_enough(panel, checked):
+    truth, votes = panel
+    alone = Annotations.from_wide(votes.to_wide()[["a"]], gold=checked.gold)
+    assert holds(audit.class_shares(alone), truth.value_counts(normalize=True).sort_index())
+
+
 def test_a_models_own_labels_are_scored_without_their_gold(panel, checked):
     labeler = PosteriorLabeler(AnnotatorNoiseEstimator()).fit(checked)
     labels = labeler.predict(checked)

@@ -136,8 +136,10 @@ def test_an_expert_is_sent_to_the_least_confident_and_never_to_gold():
 
 def test_the_matrix_follows_a_scale():
     scale = ["low", "mid", "high"]
-    noise = KnownNoise(T=T3[::-1, [0, 2, 1]]).fit(scale)
-    display = inspection.NoiseMatrixDisplay.from_estimator(noise, order=scale)
+    noise = KnownNoise(T=T3[::-1, [0, 2, 1]]).fit(Annotations.from_wide([scale], order=scale))
+    turned = inspection.NoiseMatrixDisplay.from_estimator(noise, order=scale[::-1])
+    assert list(turned.classes) == scale[::-1]
+    display = inspection.NoiseMatrixDisplay.from_estimator(noise)
     assert [tick.get_text() for tick in display.ax_.get_yticklabels()] == scale
     expected = pd.DataFrame(noise.T_, noise.classes_, noise.classes_).loc[scale, scale]
     assert_allclose(display.im_.get_array(), expected)
