@@ -61,7 +61,8 @@ def test_the_annotator_table_counts_confusions():
     table = [list("xxx")] * 30 + [list("yyy")] * 10 + [list("yyx")] * 20
     for model in (
         make_pipeline(NoiseTransitionEstimator(), PosteriorLabeler()),
-        PosteriorLabeler(AnnotatorNoiseEstimator()),
+        # The first two always agree, and would otherwise be taken for copies.
+        PosteriorLabeler(AnnotatorNoiseEstimator(correlation=0)),
     ):
         last = inspection.annotator_table(model.fit(table), table).iloc[-1]
         assert (last.name, last["n_votes"], last["truth"], last["mistaken_for"]) == (
