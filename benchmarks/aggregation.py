@@ -1,63 +1,84 @@
-"""Labels and probabilities on the real sets, beside majority vote and crowd-kit."""
-
-import warnings
+"""Labels and probabilities on the real sets, without gold, beside other methods."""
 
 import numpy as np
 import pandas as pd
-from crowdkit import aggregation as peer
-from real_data import gold_sets, load_gold, load_votes, scores, show
+from peers import METHODS, peer_probabilities
+from real_data import (
+    DATA,
+    FAMILIES,
+    family_of,
+    fit_quietly,
+    gold_sets,
+    load_annotations,
+    load_gold,
+    scores,
+    show,
+)
 from tqdm import tqdm
 
-from sklearn_iaa import NoiseTransitionEstimator, crowdkit
+from sklearn_iaa import Annotations, NoiseTransitionEstimator
 
-PEERS = {
-    "majority vote": "MajorityVote",
-    "crowd-kit DawidSkene": "DawidSkene",
-    "crowd-kit one-coin": "OneCoinDawidSkene",
-}
+OURS, SHARED, MAJORITY = "ours, per annotator", "ours, shared", "majority vote"
+# A phrase from each of the warnings that ask for gold.
+WARNINGS = {"err together": "err together", "overrule the majority": "departs"}
 
 
-def error_of_t(model: crowdkit.Aggregator, votes: pd.DataFrame, gold: pd.Series) -> float:
-    """Return the mean total variation per row from the matrix counted against gold."""
-    counted = pd.crosstab(votes["task"].map(gold), votes["label"], normalize="index")
-    return np.abs(counted.to_numpy() - model.noise_.T_).sum(axis=1).mean() / 2
+def micro_f1(name: str) -> dict[str, float]:
+    """Score one yes/no model for each option of a checkbox question. Ties count as half."""
+    votes, gold = (
+        pd.read_csv(DATA / "checkboxes" / name / f"{part}.csv.gz", dtype={"labels": str})
+        for part in ("labels", "gold")
+    )
+    ticked, truth = (table["labels"].fillna("").str.get_dummies("|") for table in (votes, gold))
+    options = ticked.columns.union(truth.columns)
+    ticked, truth = (table.reindex(columns=options, fill_value=0) for table in (ticked, truth))
+    given: dict[str, list[np.ndarray]] = {MAJORITY: [], SHARED: [], OURS: []}
+    for option in options:
+        read = Annotations.from_long(votes.assign(label=ticked[option]), classes=[0, 1])
+        for method, proba in (
+            (MAJORITY, pd.DataFrame(read.counts, read.items)),
+            (SHARED, fit_quietly(read, NoiseTransitionEstimator())[0]),
+            (OURS, fit_quietly(read)[0]),
+        ):
+            given[method].append((np.sign(proba[1] - proba[0])[gold["task"]].to_numpy() + 1) / 2)
+    y = truth.to_numpy().T
+    return {method: 2 * (y * p).sum() / (y + p).sum() for method, p in given.items()}
 
 
 def main() -> None:
-    warnings.simplefilter("ignore")
-    results, agreement = {}, {}
+    results, warned = {}, {}
     for name in tqdm(gold_sets(), unit="set"):
-        votes, gold = load_votes(name), load_gold(name)
-        for method, kind in PEERS.items():
-            proba = getattr(peer, kind)().fit_predict_proba(votes)
-            results[method, name] = scores(proba, gold)
-            top = np.sort(proba.to_numpy(), axis=1)
-            untied = proba[top[:, -1] - top[:, -2] > 1e-9].idxmax(axis=1)
-            ours = getattr(crowdkit, kind)().fit_predict(votes)
-            agreement[kind, name] = (ours[untied.index] == untied).mean()
-        shared = crowdkit.Aggregator(NoiseTransitionEstimator()).fit(votes)
-        results["ours, shared", name] = scores(shared.probas_, gold)
-        results["ours, per annotator", name] = scores(
-            crowdkit.Aggregator().fit_predict_proba(votes), gold
-        )
-        if name == "cifar10n":
-            tqdm.write(
-                f"On cifar10n, T_ is {error_of_t(shared, votes, gold):.3f} from the counted matrix."
-            )
+        votes, gold = load_annotations(name), load_gold(name)
+        proba, messages = fit_quietly(votes)
+        found = {method: peer_probabilities(method, name) for method in METHODS}
+        found |= {SHARED: fit_quietly(votes, NoiseTransitionEstimator())[0], OURS: proba}
+        results |= {(method, name): scores(p, gold) for method, p in found.items()}
+        warned[name] = ", ".join(short for text, short in WARNINGS.items() if text in str(messages))
 
-    table = pd.DataFrame(results).T
-    methods = table.index.unique(0)
+    table, methods = pd.DataFrame(results).T, [*METHODS, SHARED, OURS]
     accuracy = table["accuracy"].unstack(0)[methods]
-    means = table.groupby(level=0).mean().loc[methods]
-    means["sets with 30 above .99"] = table["wrong above .99"].groupby(level=0).count()
-    means["worst loss, points"] = 100 * accuracy.rsub(accuracy["majority vote"], axis=0).max()
-    show(f"Means over {len(accuracy)} sets", means)
-    cells = table[["accuracy", "brier", "log loss"]].apply(
-        lambda row: "{:.3f} / {:.2f} / {:.2f}".format(*row), axis=1
+    gain = 100 * accuracy.sub(accuracy[MAJORITY], axis=0)
+    means = table.groupby([table.index.get_level_values(0), lambda key: family_of(key[1])]).mean()
+    triple = "{:.3f} / {:.3f} / {:.3f}".format
+    cells = means[["accuracy", "brier", "macro-F1"]].apply(lambda row: triple(*row), axis=1)
+    summary = cells.unstack().loc[methods, list(FAMILIES)]
+    summary["worst set, points"] = gain.min().map("{:+.1f}".format)
+    show("Accuracy / Brier score / macro-F1", summary)
+    show("Other means", table.groupby(level=0)[["log loss", "wrong above .99"]].mean())
+
+    cells = table[["accuracy", "brier", "macro-F1"]].apply(lambda row: triple(*row), axis=1)
+    by_set = cells.unstack(0)[[MAJORITY, "EBCC", OURS]].assign(warning=pd.Series(warned))
+    show("By set", by_set.sort_index(key=lambda names: names.map(family_of), kind="stable"))
+    outcome = pd.cut(gain[OURS], [-np.inf, -1, 1, np.inf], labels=["loses", "level", "wins"])
+    counted = pd.crosstab(
+        outcome, pd.Series(warned).astype(bool).map({True: "warns", False: "silent"})
     )
-    show("Accuracy / Brier score / log loss", cells.unstack(0)[methods])
-    least = pd.Series(agreement).groupby(level=0).min().to_frame("on the worst set")
-    show("The drop-in classes' agreement with crowd-kit, on untied labels", least, 4)
+    show("Sets by outcome against majority vote, with a margin of a point", counted)
+
+    boxes = pd.DataFrame(
+        {path.name: micro_f1(path.name) for path in sorted(DATA.glob("checkboxes/*"))}
+    )
+    show("Micro-F1 on checkboxes", boxes.assign(mean=boxes.mean(axis=1)))
 
 
 if __name__ == "__main__":

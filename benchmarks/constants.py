@@ -1,49 +1,75 @@
-"""Choose the per-annotator model's constants on some real sets, and score them on another."""
+"""Choose the per-annotator model's constants without a source of data, and score them on it."""
 
-import warnings
 from itertools import product
 
 import pandas as pd
-from real_data import gold_sets, load_gold, load_votes, scores, show
+from real_data import (
+    FAMILIES,
+    RUNS,
+    family_of,
+    fit_quietly,
+    gold_sets,
+    load_annotations,
+    load_gold,
+    scores,
+    show,
+    source_of,
+)
 from tqdm import tqdm
 
-from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, PosteriorLabeler
-from sklearn_iaa._theory.annotator.fit import Recipe
+from sklearn_iaa import AnnotatorNoiseEstimator
+from sklearn_iaa._theory.annotator.fit import Constants
 
-GRID = {"rounds": (2, 3, 4, 6), "sharpness": (1, 2, 4), "gain": (0, 1, 2, 3)}
-CORRELATIONS = (0.2, 0.35, 0.5, 0.65)
+GRID = {
+    "rounds": (3, 4, 6),
+    "sharpness": (1, 1.25),
+    "overlap_power": (1, 2),
+    "n_levels": (1, 2),
+    "blend": (0.1, 0.25),
+}
+SHIPPED = Constants()
+
+
+def measure(name: str, candidates: list[Constants]) -> list[dict]:
+    votes, gold, rows = load_annotations(name), load_gold(name), []
+    for number, constants in enumerate(candidates):
+        AnnotatorNoiseEstimator._constants = constants
+        about = {"candidate": number, "family": family_of(name), "source": source_of(name)}
+        rows.append(about | scores(fit_quietly(votes)[0], gold))
+    return rows
+
+
+def best_of(table: pd.DataFrame) -> int:
+    """Return the candidate with the least error rate plus Brier score, over all the sets."""
+    return (table["brier"] - table["accuracy"]).groupby(table["candidate"]).mean().idxmin()
 
 
 def main() -> None:
-    warnings.simplefilter("ignore")
-    results = {}
-    for name in tqdm(gold_sets(), unit="set"):
-        votes, gold = Annotations.from_long(load_votes(name)), load_gold(name)
-        for constants in product(*GRID.values()):
-            AnnotatorNoiseEstimator._recipe = Recipe(*constants)
-            labeler = PosteriorLabeler(AnnotatorNoiseEstimator()).fit(votes)
-            for correlation in CORRELATIONS:
-                labeler.noise_.correlation_ = correlation
-                proba = pd.DataFrame(labeler.transform(votes), votes.items, votes.classes)
-                results[name, Recipe(*constants, correlation)] = scores(proba, gold)
-
-    table = pd.DataFrame(results.values())
-    names, recipes = (pd.Series(column) for column in zip(*results, strict=True))
-    # The three zencrowd sets share their items, so they are left out together.
-    family, held_out = names.str.split("_").str[0], []
-    for left_out in family.unique():
-        best = table["brier"][family != left_out].groupby(recipes).mean().idxmin()
-        held_out.append(table[(family == left_out) & recipes.map(best.__eq__)])
-        print(f"Without {left_out}: {Recipe(*best)}")
+    candidates = [Constants(**dict(zip(GRID, v, strict=True))) for v in product(*GRID.values())]
+    rows = [row for name in tqdm(gold_sets(), unit="set") for row in measure(name, candidates)]
+    table, held_out = pd.DataFrame(rows), []
+    RUNS.mkdir(exist_ok=True)
+    table.to_csv(RUNS / "constants.csv", index=False)
+    for source, own in table.groupby("source"):
+        best = best_of(table[table["source"] != source])
+        held_out.append(own[own["candidate"] == best])
+        print(f"Without {source}: {candidates[best]}")
     variants = {
-        "best Brier score on all sets": Recipe(*table["brier"].groupby(recipes).mean().idxmin()),
-        "as shipped": Recipe(),
-        "no discount for correlated pairs": Recipe(gain=0),
-        "beliefs not sharpened": Recipe(sharpness=1),
+        "best on all sets": candidates[best_of(table)],
+        "as shipped": SHIPPED,
+        "one level of difficulty": SHIPPED._replace(n_levels=1),
     }
-    means = {title: table[recipes.map(recipe.__eq__)].mean() for title, recipe in variants.items()}
-    means["chosen without the scored set"] = pd.concat(held_out).mean()
-    show("Means over the sets", pd.DataFrame(means).T)
+    parts = {
+        title: table[table["candidate"] == candidates.index(constants)]
+        for title, constants in variants.items()
+    } | {"chosen without the scored source": pd.concat(held_out)}
+    cells = {
+        title: part.groupby("family")[["accuracy", "brier"]]
+        .mean()
+        .apply(lambda row: "{:.4f} / {:.4f}".format(*row), axis=1)
+        for title, part in parts.items()
+    }
+    show("Accuracy / Brier score", pd.DataFrame(cells).T[list(FAMILIES)])
 
 
 if __name__ == "__main__":

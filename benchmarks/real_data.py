@@ -1,6 +1,7 @@
 """The real annotation sets, read from the folder that docs/benchmarks.md describes."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_iaa import Annotations
+from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, PosteriorLabeler
+from sklearn_iaa.exceptions import AgreementWarning
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("SKLEARN_IAA_DATA", ROOT.parent / "shared" / "data"))
@@ -68,6 +70,21 @@ def load_gold(name: str) -> pd.Series:
     return pd.read_csv(DATA / name / "gold.csv.gz", index_col="task")["label"]
 
 
+def load_annotations(name: str) -> Annotations:
+    """Read a set's votes, with their order where the classes are a scale."""
+    table = load_votes(name)
+    classes = np.union1d(table["label"], load_gold(name))
+    return Annotations.from_long(table, classes=classes, order=name in ORDERED)
+
+
+def fit_quietly(votes: Annotations, noise: Any = None) -> tuple[pd.DataFrame, list[str]]:
+    """Return a model's probabilities by item and class, and its warnings on agreement."""
+    labeler = PosteriorLabeler(AnnotatorNoiseEstimator() if noise is None else noise)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        proba = pd.DataFrame(labeler.fit_transform(votes), votes.items, votes.classes)
+    return proba, [str(w.message) for w in caught if w.category is AgreementWarning]
+
+
 def scores(proba: pd.DataFrame, gold: pd.Series) -> dict[str, float]:
     """Score probabilities, by item and class, against gold. Ties share the credit."""
     classes = proba.columns.union(gold.unique())
@@ -75,10 +92,12 @@ def scores(proba: pd.DataFrame, gold: pd.Series) -> dict[str, float]:
     truth = gold.to_numpy()[:, None] == classes.to_numpy()
     best = p >= p.max(axis=1, keepdims=True) - 1e-12
     correct = (best & truth).sum(axis=1) / best.sum(axis=1)
-    sure = p.max(axis=1) > 0.99
+    sure, given = p.max(axis=1) > 0.99, best / best.sum(axis=1, keepdims=True)
+    f1 = 2 * (given * truth).sum(axis=0) / np.maximum((given + truth).sum(axis=0), 1e-9)
     return {
         "accuracy": correct.mean(),
         "brier": ((p - truth) ** 2).sum(axis=1).mean(),
+        "macro-F1": f1[truth.any(axis=0)].mean(),
         "log loss": -np.log(np.maximum(p[truth], 1e-6)).mean(),
         "wrong above .99": 1 - correct[sure].mean() if sure.sum() >= 30 else np.nan,
     }

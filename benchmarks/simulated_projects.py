@@ -185,3 +185,11 @@ def random_project(seed: int) -> Project:
         copying_majority=bool(kinds.count("copier") > 1 and copied >= informed),
         **{kind: kinds.count(kind) for kind in TROUBLES},
     )
+
+
+def with_random_columns(table: pd.DataFrame, n_columns: int) -> pd.DataFrame:
+    """Add, to a table with a row per vote, annotators who vote at random on every item."""
+    workers = table["worker"].max() + 1 + np.arange(n_columns)
+    extra = pd.MultiIndex.from_product([table["task"].unique(), workers], names=["task", "worker"])
+    labels = np.random.default_rng(0).choice(np.unique(table["label"]), len(extra))
+    return pd.concat([table, extra.to_frame(index=False).assign(label=labels)], ignore_index=True)

@@ -32,6 +32,8 @@ from .base import NoiseModel, NoiseTraits
 
 # Where agreement is at chance, the shared matrix knows nothing and the votes must decide.
 _BLEND_AT_CHANCE = 0.95
+# From here on, the one matrix of alike annotators is known well enough to be trusted.
+_MANY_ITEMS = 300
 # Annotators x classes; each such table takes 1.6 GB at this limit.
 MAX_ANNOTATOR_CELLS = 200_000_000
 
@@ -185,7 +187,8 @@ class AnnotatorNoiseEstimator(NoiseModel):
         diagnosis.warn_of_little_gold(n_gold, weigher.correction is not None, sums.n_overlap)
         overruling = compare_with_majority(sum_blocks, n_items, weigher.log_scores)
         repeated = repeated_share(sum_blocks, n_items, fitted.model.pairs)
-        diagnosis.warn_if_unsettled(overruling, repeated, self.correlated_pairs_)
+        if fitted.strength < np.inf or n_items < _MANY_ITEMS:
+            diagnosis.warn_if_unsettled(overruling, repeated, self.correlated_pairs_)
         diagnosis.warn_of_lost_classes(overruling, classes)
 
     def _correct(self, model: AnnotatorModel, sum_blocks: SumOverBlocks, n_gold: int) -> Weigher:
@@ -281,5 +284,5 @@ def _fit_votes(
             strength=strength,
         )
     if fitted.strength == np.inf and diagnosis.is_at_chance(sums):
-        return alike(replace(shared, blend=_BLEND_AT_CHANCE))
+        return replace(fitted, model=replace(shared, blend=_BLEND_AT_CHANCE))
     return fitted

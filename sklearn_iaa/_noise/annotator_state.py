@@ -49,6 +49,7 @@ def weigher_to_state(weigher: Weigher) -> State:
         "matrices": matrices_to_state(model.matrices),
         "slices": model.slices and _keyed(_SLICES, model.slices),
         "pairs": _keyed(_PAIRS, model.pairs),
+        "say": model.say,
         "blend": model.blend,
         "model_correlation": model.correlation,
         "correction": correction
@@ -72,6 +73,7 @@ def weigher_from_state(state: State) -> Weigher:
         matrices_from_state(state["matrices"]),
         slices and Slices(*(slices[key] for key in _SLICES)),
         CorrelatedPairs(*(state["pairs"][key] for key in _PAIRS)),
+        state["say"],
         state["blend"],
         state["model_correlation"],
     )

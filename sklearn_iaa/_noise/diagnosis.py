@@ -17,7 +17,7 @@ ENOUGH_GOLD = 25
 _ITEMS_PER_CLASS = 10
 # A share of the votes' weight that only repeats other votes, and a share of the items on
 # which the labels depart from the majority vote. Past either, the model may be far wrong.
-_MUCH_REPEATED = 0.15
+_MUCH_REPEATED = 0.12
 _MUCH_AT_STAKE = 0.1
 # A class is lost if it wins the vote on this many items, and labels so few for each.
 _MANY_WINS, _FEW_LABELS = 20, 0.2
@@ -133,9 +133,9 @@ def warn_if_unsettled(overruling: Overruling, repeated: float, pairs: pd.DataFra
         )
     elif at_stake > _MUCH_AT_STAKE:
         warn(
-            f"The labels depart from the majority vote on about {at_stake:.0%} of the items, "
-            "because some annotators seem far better than others. That is usually right, but "
-            f"the votes alone cannot prove it. {_GET_GOLD}",
+            f"The labels overrule the majority vote, or settle its ties, on enough items to move "
+            f"the accuracy by {100 * at_stake:.0f} points. That is usually a gain, but the votes "
+            f"alone cannot prove it. {_GET_GOLD}",
             AgreementWarning,
         )
 

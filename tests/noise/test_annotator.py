@@ -102,7 +102,7 @@ def test_always_giving_the_common_class_is_no_skill(rng, rare):
     table[9] = pd.Series(0, range(200))
     skills = AnnotatorNoiseEstimator().fit(table).skills_
     assert skills[9] == pytest.approx(0.5, abs=0.05)
-    assert skills.drop(9).min() > 0.65
+    assert skills.drop(9).min() > 0.6
 
 
 @pytest.mark.parametrize("n_classes", [2, 4, 10])

@@ -128,7 +128,7 @@ def _mode(
 
     def evaluate(theta: Floats) -> tuple[float, Floats, Floats]:
         value, proba, right = problem.log_likelihood(theta)
-        return value - precision @ theta**2 / 2, proba, right
+        return value - float(precision @ theta**2) / 2, proba, right
 
     value, proba, right = evaluate(theta)
     for _ in range(_MAX_STEPS):

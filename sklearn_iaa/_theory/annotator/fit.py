@@ -16,8 +16,8 @@ from .dependence import CorrelatedPairs, find_correlated_pairs
 from .matrices import AnnotatorMatrices
 from .model import AnnotatorModel
 from .shrinkage import annotators_differ, fit_matrices
-from .skill import counted_skills, matrix_skill
-from .slices import fit_slices, slice_redundancy
+from .skill import alike_skills, counted_skills, matrix_skill
+from .slices import fit_slices
 
 # With more classes, a matrix has too many cells to be estimated for two levels of difficulty.
 _MOST_CLASSES_WITH_LEVELS = 32
@@ -83,24 +83,29 @@ def fit_annotators(
     if constants.correlation:
         pairs = find_correlated_pairs(sum_blocks, label_counts, constants.overlap_power)
     confirmed, error, mean = start.confirmation(sum_blocks, label_counts, pairs, n_items)
+    say = start.say_in_first_vote(confirmed, error, mean)
     guess: Callable[[CodedVotes], Floats] = partial(
         _first_guess,
         pairs=pairs,
-        say=start.say_in_first_vote(confirmed, error, mean),
+        say=say,
         power=constants.start_power,
         n_levels=constants.n_levels if C <= _MOST_CLASSES_WITH_LEVELS else 1,
     )
-    redundancy = slice_redundancy(label_counts)
+    counts, items = count_against(sum_blocks, guess, C)
+    # Only once, from the first vote: refitted each round, a slice would feed on its own effect.
+    slices = fit_slices(counts, label_counts)
+    may_be_alike = strength is None and slices is None and not len(pairs.first)
+    if may_be_alike and not annotators_differ(shared.T, counts, A):
+        return AnnotatorFit(
+            shared, alike_skills(matrix_skill(shared.T, shared.prior), label_counts)
+        )
     for step in range(constants.rounds):
-        counts, items = count_against(sum_blocks, guess, C)
-        slices = fit_slices(counts.by_row(counts.merged(), A, C), redundancy)
-        may_be_alike = not step and strength is None and slices is None and not len(pairs.first)
-        if may_be_alike and not annotators_differ(shared.T, counts, A):
-            return alike(shared)
+        if step:
+            counts, items = count_against(sum_blocks, guess, C)
         level_shares = normalize(items.sum(axis=1) + 1)
         matrices, used = fit_matrices(shared.T, counts, level_shares, A, strength)
         prior = shared.prior if fixed_prior else normalize(items.sum(axis=0) + 1)
-        model = replace(shared, prior=prior, matrices=matrices, slices=slices, pairs=pairs)
+        model = replace(shared, prior=prior, matrices=matrices, slices=slices, pairs=pairs, say=say)
         guess = partial(model.expected_classes, sharpness=constants.sharpness)
 
     skills, load = counted_skills(counts, label_counts, slices), label_counts.sum(axis=1)

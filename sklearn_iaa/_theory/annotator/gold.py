@@ -15,7 +15,7 @@ from .fit import AnnotatorFit, count_against
 from .model import AnnotatorModel, merge_levels, temperature
 from .shrinkage import fit_matrices
 from .skill import counted_skills
-from .slices import fit_slices, slice_redundancy
+from .slices import fit_slices
 from .start import count_labels
 
 # Gold items x contending classes. The few weights of the correction are settled well before.
@@ -84,7 +84,7 @@ def described_by_gold(
     A, C = label_counts.shape
     counts, items = count_against(sum_blocks, guess, C)
     matrices, used = fit_matrices(model.T, counts, np.ones(1), A, strength)
-    slices = fit_slices(counts.by_row(counts.merged(), A, C), slice_redundancy(label_counts))
+    slices = fit_slices(counts, label_counts)
     described = replace(model, prior=normalize(items[0] + 1), matrices=matrices)
     skills = counted_skills(counts, label_counts, slices)
     return replace(fitted, model=described, skills=skills, strength=used)

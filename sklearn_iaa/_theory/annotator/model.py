@@ -1,8 +1,10 @@
 """From a fitted model and an item's votes to the probability of each class."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._arrays import Floats
 from ..._votes.coded import CodedVotes
@@ -26,6 +28,8 @@ class AnnotatorModel:
     matrices: AnnotatorMatrices
     slices: Slices | None = None
     pairs: CorrelatedPairs = field(default_factory=CorrelatedPairs)
+    # (n_annotators,): below 1 for those at chance, whose votes should not raise the temperature.
+    say: Floats | None = None
     # The weight of the vote shares, beside the model's own probabilities.
     blend: float = 0.0
     # The correlation by which the model's own probabilities are tempered before that.
@@ -37,7 +41,8 @@ class AnnotatorModel:
         slices = self.slices
         if slices is not None:
             slices = slices._replace(log_ratio=np.pad(slices.log_ratio, ((0, 1), (0, 0))))
-        return replace(self, matrices=matrices, slices=slices)
+        say = None if self.say is None else np.append(self.say, 1)
+        return replace(self, matrices=matrices, slices=slices, say=say)
 
     def vote_weights(self, votes: CodedVotes) -> Floats | None:
         """Return what each vote is worth, or None if each counts in full."""
@@ -68,7 +73,12 @@ class AnnotatorModel:
 
     def blended(self, votes: CodedVotes, log_joint: Floats, weight: Floats | None) -> Floats:
         """Return each class's probability, tempered and blended with the vote shares."""
-        proba = log_joint / temperature(votes.n_votes, self.correlation)[:, np.newaxis]
+        n_votes: NDArray[Any] = votes.n_votes
+        if self.say is not None and votes.annotator is not None:
+            n_votes = np.bincount(
+                votes.item, self.say[votes.annotator] * votes.weight, votes.n_items
+            )
+        proba = log_joint / temperature(n_votes, self.correlation)[:, np.newaxis]
         softmax(proba)
         if self.blend:
             blend = self.blend * (votes.n_votes > 0)[:, np.newaxis]

@@ -44,10 +44,20 @@ def counted_skills(counts: Cells, label_counts: Floats, slices: Slices | None) -
     # Shuffling keeps one vote in n in its place, so one vote's worth of hits is lost.
     beyond, usable = counts.by_annotator(merged * hits, A) / room, np.maximum(n - 1, 0)
 
-    # Few votes are eked out with the average, as far as the annotator varies their labels.
-    usual = normalize(label_counts.sum(axis=0))
-    shares = normalize(label_counts + _AVERAGE_VOTES * usual)
-    variety = (1 - np.einsum("ac,ac->a", shares, shares)) / _room(usual)
-    average = beyond.sum() / max(usable.sum(), 1) * np.minimum(2 * variety, 1)
+    # Few votes are eked out with the average annotator's.
+    average = beyond.sum() / max(usable.sum(), 1) * _benefit_of_doubt(label_counts)
     weight = _AVERAGE_VOTES / room
     return as_accuracy((beyond + weight * average) / (usable + weight), C)
+
+
+def alike_skills(skill: float, label_counts: Floats) -> Floats:
+    """Give every annotator the same skill, unless they hardly ever change their label."""
+    chance = 1 / label_counts.shape[1]
+    return chance + (skill - chance) * _benefit_of_doubt(label_counts)
+
+
+def _benefit_of_doubt(label_counts: Floats) -> Floats:
+    """Return 1 for those whose labels vary at least half as much as all do, and down to 0."""
+    usual = normalize(label_counts.sum(axis=0))
+    shares = normalize(label_counts + _AVERAGE_VOTES * usual)
+    return np.minimum(2 * (1 - np.einsum("ac,ac->a", shares, shares)) / _room(usual), 1)

@@ -11,6 +11,7 @@ import numpy as np
 from ..._arrays import Floats, normalize
 from ..._votes.coded import CodedVotes
 from ..dirichlet import log_marginal_likelihood
+from .counts import Cells
 from .shrinkage import CLEAR_GAIN
 
 # The candidates for how many items the overall class shares are worth in a slice's.
@@ -34,8 +35,8 @@ class Slices(NamedTuple):
         return summed
 
 
-def slice_redundancy(label_counts: Floats) -> float:
-    """Return ``Slices.redundancy``, from votes by annotator and label.
+def _redundancy(label_counts: Floats) -> float:
+    """Return the share of the votes that come from annotators who use several classes.
 
     The members of a team all get an item for the same reason, so their slices are averaged.
     Rules that know one class fire each for its own reason, so theirs add up.
@@ -44,11 +45,12 @@ def slice_redundancy(label_counts: Floats) -> float:
     return float(load[label_counts.max(axis=1) < _ONE_CLASS * load].sum() / load.sum())
 
 
-def fit_slices(totals: Floats, redundancy: float) -> Slices | None:
+def fit_slices(counts: Cells, label_counts: Floats) -> Slices | None:
     """Return the slices, or None if they look like random samples of the items.
 
-    ``totals`` holds the expected number of each annotator's items in each class.
+    ``label_counts`` holds the votes by annotator and label.
     """
+    totals = counts.by_row(counts.merged(), *label_counts.shape)
     overall = normalize(totals.sum(axis=0) + 1)
     sample = totals[:: 1 + np.count_nonzero(totals) // _SAMPLED_CELLS]
     who, truth = np.nonzero(sample)
@@ -58,4 +60,4 @@ def fit_slices(totals: Floats, redundancy: float) -> Slices | None:
     if likelihood.max() - likelihood[-1] < CLEAR_GAIN:
         return None
     shares = normalize(totals + _STRENGTHS[likelihood.argmax()] * overall)
-    return Slices(np.log(shares / overall), redundancy)
+    return Slices(np.log(shares / overall), _redundancy(label_counts))
