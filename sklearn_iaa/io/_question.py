@@ -22,6 +22,8 @@ from ._table import Column
 
 # So many items with split votes would show a gold column to differ from the majority.
 _ENOUGH_SPLIT_ITEMS = 30
+# Fewer items than this may all have one label by chance.
+_FEW_ITEMS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,15 +121,19 @@ def _from_counts(question: Question, cast: Ballots, code: Ints, labels: list[Any
     return Annotations.from_counts(counts.tocsr(), classes=listed, order=question.order)
 
 
-def _refuse_ticks(question: Question, votes: Annotations, options: Options) -> None:
+def _check_for_ticks(question: Question, votes: Annotations, options: Options) -> None:
     """Refuse one label beside many blanks, which would give every item that label."""
     summary = votes.summary
-    if len(votes.classes) == 1 and summary["blanks"] >= max(3, 0.1 * summary["votes"]):
-        raise ValueError(
-            f"Every answer to {question.name!r} is {preview(votes.classes)[1:-1]} or blank. If "
-            f"blank means not ticked, give {checkbox_advice(question.name, options)}. "
-            f"If it means no vote, give {advice(classes=votes.classes.tolist())}."
-        )
+    if len(votes.classes) > 1 or summary["blanks"] < max(2, 0.1 * summary["votes"]):
+        return
+    message = (
+        f"Every answer to {question.name!r} is {preview(votes.classes)[1:-1]} or blank. If blank "
+        f"means not ticked, give {checkbox_advice(question.name, options)}. If it means no vote, "
+        f"give {advice(classes=votes.classes.tolist())}."
+    )
+    if len(votes) >= _FEW_ITEMS:
+        raise ValueError(message)
+    warn(message, InputWarning)
 
 
 def _no_gold(column: str, fault: str) -> str:
@@ -237,7 +243,7 @@ def read_choice(question: Question, options: Options) -> Annotations:
     question, meanings = interpreted(question, options, question.cast.label.uses)
     votes = count_votes(question, meanings.label_of, options)
     if question.classes is None:
-        _refuse_ticks(question, votes, options)
+        _check_for_ticks(question, votes, options)
     votes = with_gold(votes, question.gold, meanings.label_of)
     if question.gold_column is not None and options.gold is None:
         _doubt_gold_column(votes, question.gold_column)

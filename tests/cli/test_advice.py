@@ -63,6 +63,11 @@ KINDS = {
     "numpy lists": (WIDE[["id"]].assign(given=[str(np.array(row)) for row in LISTS]), "", False),
     "joined": (joined(","), "", False),
     "joined by spaces": (joined(" "), "", False),
+    "an unusual name for the label": (
+        LONG.rename(columns={"label": "pet"}).assign(lang="en"),
+        "",
+        True,
+    ),
     "joined with names": (joined("|").assign(annotators="Ann|Bo|Cy"), "", True),
     "raters as rows": (ACROSS.reset_index(names="rater"), "", True),
     "names as rows": (ACROSS.reset_index(names="who"), "--transpose", True),

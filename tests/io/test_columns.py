@@ -67,3 +67,13 @@ def test_gold_needs_ids_or_a_file_that_exists(read):
 def test_named_marks_add_to_those_that_always_mean_no_vote(read):
     table = WIDE.replace({"a": {"emu": "skip"}, "b": {"cat": "#N/A"}})
     assert read(table, missing_values="skip").classes.tolist() == ["cat", "dog"]
+
+
+def test_a_label_that_repeats_a_word_is_no_list_of_votes(read):
+    assert "very very good" in read(WIDE.replace("cat", "very very good")).classes
+
+
+def test_a_measurement_is_not_taken_for_unanimous_labels(read):
+    table = LONG[["id", "worker"]].assign(pet=PETS[LONG["id"] % 3], lead=np.arange(60) % 7)
+    with pytest.raises(ValueError, match=r"\['lead', 'pet'\].*label="):
+        read(table)

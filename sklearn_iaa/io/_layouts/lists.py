@@ -49,7 +49,10 @@ def _holds_votes(table: Table, name: str) -> bool:
         return False
     if _is_named_for_votes(name):
         return True
-    is_decimal = all(number_in(text) is not None for text in table[name][:_SAMPLE_ROWS].uses)
+    texts = table[name][:_SAMPLE_ROWS].uses
+    if separator_of(texts, _JOINERS) == " ":  # "very very good" is one label
+        return False
+    is_decimal = all(number_in(text) is not None for text in texts)
     is_small = len(set(chain.from_iterable(lists))) <= _MOST_LABELS
     return is_small and not is_decimal and not _names.is_aside(name)
 
@@ -100,12 +103,6 @@ def _label_columns(table: Table, rest: list[str], options: Options) -> list[str]
     found = [name for name in rest if _holds_votes(table, name)] or _names.find(rest, "label")
     if asked := _roles.asked_columns(rest, options):
         return asked
-    if any(map(_is_named_for_votes, found)):  # then what is joined by spaces is a sentence
-        found = [
-            n
-            for n in found
-            if _is_named_for_votes(n) or separator_of(table[n][:_SAMPLE_ROWS].uses, _JOINERS) != " "
-        ]
     if len(found) == 1 or (found and _roles.wants_all(rest, options)):
         return found
     if not found:

@@ -150,6 +150,12 @@ def _splits_items(item: Column, label: Column, column: Column) -> bool:
     return agreeing / within - (_n_pairs(item, label) - agreeing) / across > 0.2
 
 
+def _agrees(item: Column, column: Column) -> bool:
+    """Tell a column that is equal within an item clearly more often than by chance."""
+    chance = _n_pairs(column) / max(len(column) * (len(column) - 1) / 2, 1)
+    return _n_pairs(item, column) > _n_pairs(item) * (chance + 0.15 * (1 - chance))
+
+
 def _label_columns(
     table: Table, item: Column, who: str | None, labels: list[str], spare: list[str], every: bool
 ) -> list[str]:
@@ -157,6 +163,11 @@ def _label_columns(
     if labels and not every:
         return labels
     found = _answer_columns(table, item, who, spare) or ([] if labels else spare)
+    if len(found) == 1 and not labels and not _agrees(item, table[found[0]]):
+        # It may be a measurement, beside labels on which everybody agrees.
+        found += [
+            name for name in spare if name not in found and not varies_within(item, table[name])
+        ]
     if labels or len(found) == 1 or (found and every):
         return [name for name in table if name in labels + found]
     if not found:

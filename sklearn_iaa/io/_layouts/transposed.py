@@ -51,19 +51,20 @@ def recognise(document: Document, options: Options) -> bool:
         return False
     are_things = _most(names, "thing")
     is_flat = len(names) >= _MANY_COLUMNS and len(names) > len(table)
+    is_very_flat = is_flat and len(names) >= 2 * _MANY_COLUMNS
     if who and (are_things or is_flat):
         return True
     is_form = not roles.item and any(_names.mentions(name, "respondent") for name in table)
     first = table[next(iter(table))]
     are_people = _most(list(first[:100].uses), "person")
     has_vague_ids = not roles.item or _names.plain(roles.item[0]) in ("id", "key", "no", "index")
-    if who or are_people or (has_vague_ids and (are_things or is_form or is_flat)):
+    if who or are_people or (has_vague_ids and (are_things or is_form or is_very_flat)):
         raise ValueError(
             f"The table has {len(table):,} rows under the columns {preview(names)}. If each row "
             f"is an annotator, give {advice(transpose=True)}. If each row is an item, give "
             f"{advice(layout='wide')}."
         )
-    if len(names) > 10 * len(table):
+    if is_flat and (has_vague_ids or len(names) > 10 * len(table)):
         warn(
             f"The table has {len(table)} rows and {len(names):,} columns, so it looks transposed. "
             f"If each row is an annotator, give {advice(transpose=True)}.",

@@ -11,6 +11,7 @@ from ..._messages import preview, warn
 from ...exceptions import InputWarning
 from .. import _names
 from .._answers import word
+from .._cells import whole_number
 from .._options import Options, advice
 from .._table import Column, Table
 from .roles import share_labels, vocabulary
@@ -125,6 +126,7 @@ def find_voters(table: Table, names: list[str], has_item: bool, options: Options
     if _are_rules(table, labels):
         return usual
     voters, odd = [], []
+    are_numbers = all(map(whole_number, users))
     for name, own in labels.items():
         column, shared = table[name], sum(users[label] > 1 for label in own)
         n_filled = int(column.filled.sum())
@@ -135,7 +137,7 @@ def find_voters(table: Table, names: list[str], has_item: bool, options: Options
             voters.append(name)
         elif name.startswith("unnamed "):
             odd.append(name)
-        elif len(table) < _ENOUGH or not n_filled:
+        elif len(table) < _ENOUGH or not n_filled or (n_filled < _ENOUGH and are_numbers):
             voters.append(name)
         elif _names.mentions(name, "about an item") or (len(own) == 1 and n_filled == len(table)):
             continue
