@@ -4,6 +4,8 @@ Each command has a file. They import the numerical libraries only when they run,
 help is quick.
 """
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -21,6 +23,9 @@ def main() -> None:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
     # pyarrow's own allocator reserves a gigabyte at a time, and keeps what it has freed.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Searching the libraries' objects for cycles, as they load and at exit, finds none.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         with _needs_extra("cli", "The sklearn-iaa command"):
             from ._commands import app

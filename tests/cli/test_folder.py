@@ -41,7 +41,9 @@ def assert_as_a_file(flags, scheduler):
     from_folder = labels("votes", *flags, *scheduler).set_index("item")
     from_file = labels("votes.parquet", *flags).set_index("item")
     pd.testing.assert_frame_equal(
-        from_folder.loc[from_file.index], from_file[list(from_folder)], atol=1e-6
+        from_folder.loc[from_file.index],
+        from_file.drop(columns=["task", "system"], errors="ignore"),
+        atol=1e-6,
     )
     return from_folder
 
@@ -60,10 +62,17 @@ def test_spellings_marks_questions_and_gold(scheduler):
     ]
 
 
-def test_an_item_of_two_columns(scheduler):
+def test_an_item_of_two_columns_on_a_scale(scheduler):
     save(VOTES.assign(task=VOTES["task"] // 2, system=np.array(["x", "y"])[VOTES["task"] % 2]))
     assert "--item task,system" in run("aggregate", "votes", *scheduler).stderr
-    assert len(assert_as_a_file(["--item", "task,system", "--model", "shared"], scheduler)) == 60
+    assert (
+        len(
+            assert_as_a_file(
+                ["--item", "task,system", "--order", "c,a,b", "--model", "shared"], scheduler
+            )
+        )
+        == 60
+    )
 
 
 def test_long_ids_keep_their_digits_in_a_workbook(scheduler):

@@ -7,9 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from sklearn_iaa.cli._source import Source
 from sklearn_iaa.datasets import simulate_votes
-from sklearn_iaa.io._options import Options
 
 from ..conftest import DATA
 from ..matrices import uniform
@@ -82,9 +80,9 @@ def test_one_judge_with_gold_is_read():
     pd.DataFrame({"item": range(30), "gold": ["low", "mid", "high"] * 10}).to_csv(
         "g.csv", index=False
     )
-    project = Source([Path("judge.csv")], Options(gold="g.csv"), "annotator").read()
-    summary = project.questions["label"].summary
-    assert (summary["annotators"], summary["votes"], summary["gold"]) == (1, 60, 30)
+    found = labels("judge.csv", "--gold", "g.csv")
+    assert found["label"][:3].tolist() == ["low", "mid", "high"]
+    assert (found["label"][30:].to_numpy() == judge["judge"][30:].to_numpy()).mean() > 0.9
 
 
 def test_real_checkboxes(real):
