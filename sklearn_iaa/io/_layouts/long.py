@@ -73,11 +73,13 @@ def _item_columns(table: Table, roles: Roles, spare: list[str], options: Options
 
 def _answer_columns(table: Table, item: Column, who: str | None, spare: list[str]) -> list[str]:
     """Return the columns that belong neither to the item nor to the annotator."""
+    # An answer that never changes describes its annotator only if it had chances to change.
+    vote_often = len(table) - table.get(who).n_distinct >= 10
     return [
         name
         for name in spare
         if varies_within(item, table[name])
-        and not (who and not table[who].is_unique and not varies_within(table[who], table[name]))
+        and not (who and vote_often and not varies_within(table[who], table[name]))
         and not _names.is_id(name)
         # Labels are sometimes equal within an item; annotators' names are not.
         and (who or _n_pairs(item, table[name]))
