@@ -49,7 +49,7 @@ def ppi(y: np.ndarray, f: np.ndarray, sampled: np.ndarray) -> tuple[float, float
     """Return ppi-python's interval; where it fails or gives none, it counts as a miss."""
     try:
         low, high = ppi_mean_ci(y[sampled] * 1.0, f[sampled] * 1.0, f[~sampled] * 1.0, alpha=0.05)
-    except (np.linalg.LinAlgError, ValueError):
+    except (np.linalg.LinAlgError, ValueError, ZeroDivisionError):
         return np.nan, np.nan
     return low.item(), high.item()
 
@@ -148,8 +148,8 @@ def main(draws: int, fewer_draws: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=200, help="for each set, with 100 gold")
-    parser.add_argument("--fewer-draws", type=int, default=100, help="with other amounts of gold")
+    parser.add_argument("--draws", type=int, default=120, help="for each set, with 100 gold")
+    parser.add_argument("--fewer-draws", type=int, default=30, help="with other amounts of gold")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     main(options.draws, options.fewer_draws)
