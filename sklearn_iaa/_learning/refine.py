@@ -4,20 +4,27 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
+import pandas as pd
+from sklearn.frozen import FrozenEstimator
 
 from .._annotations import coded_votes
-from .._arrays import Floats, Ints, normalize
+from .._arrays import Bools, Floats, Ints, normalize
+from .._noise.base import traits_of
 from .._noise.evidence import Evidence, evidence_from, parts_of
 from .._theory.posterior import pin, softmax
-from .._theory.refinement import refitted_log_likelihood
+from .._theory.refinement import (
+    has_a_one_label_annotator,
+    has_both_of_a_pair,
+    refitted_log_likelihood,
+)
 from .targets import Supervision
 
 # A prediction of exactly 0 would overrule any number of votes.
 _LEAST_PROBA = 1e-9
 # Forests and boosters are too sure out of fold, so each class keeps this much of its share.
 _LEAST_LIFT = 0.01
-# A guess moves slowly, and out-of-fold predictions are costly, so they are used this many times.
-_STEPS_FROM_A_GUESS = 10
+# The matrices move slowly, and out-of-fold predictions are costly, so they are used this often.
+_UPDATES_PER_ROUND = 10
 
 
 def lift(predicted: Floats, shares: Floats) -> Floats:
@@ -28,19 +35,20 @@ def lift(predicted: Floats, shares: Floats) -> Floats:
 class Refinement:
     """The evidence on some items, as the annotators are re-estimated from predictions.
 
-    A fitted noise model knows more than each annotator's matrix, such as who copies whom. So
-    its evidence is kept, and moved only by what the predictions change in the matrices. A
-    guess at the noise is simply replaced.
+    Where the noise model knows more than a matrix for each annotator can hold, its evidence is
+    kept, and moved only by what the predictions change in those matrices. Elsewhere it is just
+    the start, and is replaced.
     """
 
     def __init__(self, supervision: Supervision, rows: Ints) -> None:
         self._votes = coded_votes(supervision.require_votes("refine")).take(rows)
         self._start = parts_of(cast(Evidence, supervision.evidence)[rows])
         self._is_guess = supervision.noise_is_guess
+        self._is_kept = _keeps_evidence(supervision)[rows, None]
         self._log_likelihood = self._start.log_likelihood
-        self._kept: Floats | float = 0
-        if not self._is_guess:
-            self._kept = self._log_likelihood - self._refit(self._start.prior)
+        self._beyond_matrices = self._is_kept * (
+            self._log_likelihood - self._refit(self._start.prior)
+        )
 
     def _refit(self, predicted: Floats) -> Floats:
         # Without the temperature: it flattens posteriors, and the matrices would follow.
@@ -50,9 +58,9 @@ class Refinement:
 
     def update(self, predicted: Floats) -> Evidence:
         """Return the votes' evidence, given P(class | features) of shape (n_rows, n_classes)."""
-        log_likelihood = self._kept + self._refit(predicted)
-        if self._is_guess:
-            self._log_likelihood = log_likelihood
+        log_likelihood = self._beyond_matrices + self._refit(predicted)
+        # Kept evidence must not feed on its own changes, or they grow without end.
+        self._log_likelihood = np.where(self._is_kept, self._log_likelihood, log_likelihood)
         return evidence_from(replace(self._start, log_likelihood=log_likelihood))
 
     def posterior(self, predicted: Floats, shares: Floats) -> Floats:
@@ -62,6 +70,23 @@ class Refinement:
         """
         # A guess has equal shares for want of better, so there the classifier's own must count.
         by_features = lift(predicted, self._start.prior if self._is_guess else shares)
-        for _ in range(_STEPS_FROM_A_GUESS if self._is_guess else 1):
+        for _ in range(1 if self._is_kept.all() else _UPDATES_PER_ROUND):
             evidence = self.update(normalize(by_features * self._start.prior))
         return normalize(evidence.posterior() * by_features)
+
+
+def _keeps_evidence(supervision: Supervision) -> Bools:
+    """Mark the items on which the noise model knows more than refitted matrices would."""
+    annotations, noise = supervision.require_votes("refine"), supervision.noise
+    votes, traits = coded_votes(annotations), traits_of(noise)
+    if supervision.noise_is_guess:
+        return np.zeros(votes.n_items, dtype=bool)
+    # Gold, or the earlier votes of a frozen model, may have shaped the evidence on any item.
+    if not traits.annotators_differ or votes.has_gold.any() or isinstance(noise, FrozenEstimator):
+        return np.ones(votes.n_items, dtype=bool)
+    names, pairs = annotations.annotators.to_flat_index(), traits.correlated_pairs
+    first, second = (
+        names.get_indexer(pd.Index(pairs[side], tupleize_cols=False))
+        for side in ("annotator", "other")
+    )
+    return has_both_of_a_pair(votes, first, second) | has_a_one_label_annotator(votes)

@@ -1,9 +1,10 @@
 """The annotators' matrices, given a guess at each item's class."""
 
 import numpy as np
+from scipy import sparse
 from scipy.special import logit
 
-from .._arrays import Floats, normalize
+from .._arrays import Bools, Floats, Ints, normalize
 from .._votes.coded import CodedVotes
 
 # How many votes the pooled matrix is worth in each row of an annotator's, and in their accuracy.
@@ -60,3 +61,22 @@ def _odds_ratio(n_right: Floats, n_usually_right: Floats, n_votes: Floats) -> Fl
     usual = np.divide(n_usually_right, n_votes, out=np.full(len(n_votes), 0.5), where=n_votes > 0)
     own = (n_right + POOLED_VOTES * usual) / (n_votes + POOLED_VOTES)
     return np.exp(logit(own) - logit(usual))
+
+
+def has_both_of_a_pair(votes: CodedVotes, first: Ints, second: Ints) -> Bools:
+    """Mark the items on which both annotators of some pair voted."""
+    shape = (votes.n_annotators,) * 2
+    pairs = sparse.csr_array((np.ones(len(first)), (first, second)), shape)
+    found = np.empty(votes.n_items, dtype=bool)
+    for rows, chunk in votes.chunks():
+        voted = chunk.matrix(chunk.require_annotator(), votes.n_annotators)
+        found[rows] = (voted @ pairs).multiply(voted).sum(axis=1) > 0
+    return found
+
+
+def has_a_one_label_annotator(votes: CodedVotes) -> Bools:
+    """Mark the items with a vote from someone who gives no other label, as a rule does."""
+    annotator, some_label = votes.require_annotator(), np.zeros(votes.n_annotators, dtype=int)
+    some_label[annotator] = votes.label
+    n_others = np.bincount(annotator, votes.label != some_label[annotator], votes.n_annotators)
+    return np.bincount(votes.item, n_others[annotator] == 0, votes.n_items) > 0

@@ -18,7 +18,7 @@ from sklearn_iaa._learning.refine import Refinement
 from sklearn_iaa._learning.targets import supervise
 from sklearn_iaa._theory import refinement
 from sklearn_iaa.datasets import simulate_votes
-from sklearn_iaa.exceptions import InputWarning
+from sklearn_iaa.exceptions import AgreementWarning, InputWarning
 
 from ..matrices import uniform
 from .crowds import blobs, one_vote_each, one_vote_from_rules
@@ -69,11 +69,33 @@ def test_many_annotators_and_classes_need_no_matrix_each():
     assert (found.argmax(axis=1) == np.arange(1000)).all()
 
 
-def test_features_that_say_nothing_change_nothing(animals):
-    X, _, votes = animals
-    supervision = supervise(X, votes, AnnotatorNoiseEstimator())
-    evidence = supervision.evidence
-    updated = Refinement(supervision, np.arange(300)).update(np.tile(evidence.prior, (300, 1)))
+@given(st.integers(0, 10**6))
+def test_the_items_whose_evidence_is_kept(seed):
+    rng = np.random.RandomState(seed)
+    table = rng.randint(-1, 2, (5, 6))
+    first, second = rng.randint(3, size=2), rng.randint(3, 6, size=2)
+    table[0], voted = 0, (table >= 0) | (np.arange(5) == 0)[:, None]
+    votes = coded_votes(Annotations.from_wide(table, missing_values=-1))
+    both = (voted[:, first] & voted[:, second]).any(axis=1)
+    assert refinement.has_both_of_a_pair(votes, first, second).tolist() == both.tolist()
+    by_a_rule = voted[:, table.max(axis=0) == 0].any(axis=1)
+    assert refinement.has_a_one_label_annotator(votes).tolist() == by_a_rule.tolist()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("knows", ["one matrix", "gold", "copies"])
+def test_features_that_say_nothing_leave_what_the_noise_model_knows(knows):
+    X, y = blobs(400, [0.5, 0.5], distance=1)
+    T = [uniform(2, signal) for signal in (0.9, 0.8, 0.7, 0.6, 0.2)]
+    votes = simulate_votes(y, T, random_state=0)
+    if knows == "gold":
+        votes = votes.with_gold(dict(enumerate(y[:50])))
+    elif knows == "copies":
+        votes = votes.to_wide().to_numpy()[:, [0, 1, 2, 3, 4, 4]]
+    supervision = supervise(X, votes, None if knows == "one matrix" else AnnotatorNoiseEstimator())
+    evidence, refining = supervision.evidence, Refinement(supervision, np.arange(400))
+    for _ in range(3):
+        updated = refining.update(np.tile(evidence.prior, (400, 1)))
     assert_allclose(updated.posterior(), evidence.posterior(), atol=1e-9)
 
 
@@ -114,14 +136,12 @@ def test_copies_do_not_win_their_votes_back():
     X, y = blobs(600, [0.5, 0.5], distance=1)
     T = [uniform(2, signal) for signal in (0.8, 0.8, 0.8, 0.8, 0.4)]
     table = simulate_votes(y, T, random_state=0).to_wide().to_numpy()[:, [0, 1, 2, 3, 4, 4, 4]]
-    before, after = (
-        (
-            refined(noise=AnnotatorNoiseEstimator(), refine=k).fit(X, table).label_proba_.argmax(1)
-            == y
-        )
-        for k in (0, 2)
-    )
-    assert after.mean() >= before.mean() - 0.005 > 0.93
+    noise = AnnotatorNoiseEstimator()
+    with pytest.warns(AgreementWarning, match="err together"):
+        # Given Evidence, the features count as much, but no annotator is re-estimated.
+        fits = refined().fit(X, noise.fit_transform(table)), refined(noise=noise).fit(X, table)
+    kept, reestimated = ((fit.label_proba_.argmax(axis=1) == y).mean() for fit in fits)
+    assert reestimated >= kept - 0.005 > 0.93
 
 
 def test_votes_without_names_are_refined_too(animals):
