@@ -13,10 +13,11 @@ from .._noise.base import traits_of
 from .._noise.evidence import Evidence, evidence_from, parts_of
 from .._theory.posterior import pin, softmax
 from .._theory.refinement import (
+    discounted,
     has_a_one_label_annotator,
-    has_both_of_a_pair,
     refitted_log_likelihood,
 )
+from .._votes.coded import CodedVotes
 from .targets import Supervision
 
 # A prediction of exactly 0 would overrule any number of votes.
@@ -41,7 +42,7 @@ class Refinement:
     """
 
     def __init__(self, supervision: Supervision, rows: Ints) -> None:
-        self._votes = coded_votes(supervision.require_votes("refine")).take(rows)
+        self._votes = _discounted_votes(supervision).take(rows)
         self._start = parts_of(cast(Evidence, supervision.evidence)[rows])
         self._is_guess = supervision.noise_is_guess
         self._is_kept = _keeps_evidence(supervision)[rows, None]
@@ -75,18 +76,29 @@ class Refinement:
         return normalize(evidence.posterior() * by_features)
 
 
-def _keeps_evidence(supervision: Supervision) -> Bools:
-    """Mark the items on which the noise model knows more than refitted matrices would."""
-    annotations, noise = supervision.require_votes("refine"), supervision.noise
-    votes, traits = coded_votes(annotations), traits_of(noise)
-    if supervision.noise_is_guess:
-        return np.zeros(votes.n_items, dtype=bool)
-    # Gold, or the earlier votes of a frozen model, may have shaped the evidence on any item.
-    if not traits.annotators_differ or votes.has_gold.any() or isinstance(noise, FrozenEstimator):
-        return np.ones(votes.n_items, dtype=bool)
-    names, pairs = annotations.annotators.to_flat_index(), traits.correlated_pairs
+def _discounted_votes(supervision: Supervision) -> CodedVotes:
+    """Return the votes, with less weight where annotators err together."""
+    annotations = supervision.require_votes("refine")
+    votes, pairs = coded_votes(annotations), traits_of(supervision.noise).correlated_pairs
+    names = annotations.annotators.to_flat_index()
     first, second = (
         names.get_indexer(pd.Index(pairs[side], tupleize_cols=False))
         for side in ("annotator", "other")
     )
-    return has_both_of_a_pair(votes, first, second) | has_a_one_label_annotator(votes)
+    # A frozen model may know annotators who gave none of these votes.
+    here = (first >= 0) & (second >= 0)
+    if not here.any():
+        return votes
+    return discounted(votes, first[here], second[here], pairs["correlation"].to_numpy(float)[here])
+
+
+def _keeps_evidence(supervision: Supervision) -> Bools:
+    """Mark the items on which the noise model knows more than refitted matrices would."""
+    votes, noise = coded_votes(supervision.require_votes("refine")), supervision.noise
+    if supervision.noise_is_guess:
+        return np.zeros(votes.n_items, dtype=bool)
+    # Gold, or the earlier votes of a frozen model, may have shaped the evidence on any item.
+    knows_more = votes.has_gold.any() or isinstance(noise, FrozenEstimator)
+    if knows_more or not traits_of(noise).annotators_differ:
+        return np.ones(votes.n_items, dtype=bool)
+    return has_a_one_label_annotator(votes)

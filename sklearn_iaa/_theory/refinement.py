@@ -1,5 +1,7 @@
 """The annotators' matrices, given a guess at each item's class."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 from scipy.special import logit
@@ -63,15 +65,18 @@ def _odds_ratio(n_right: Floats, n_usually_right: Floats, n_votes: Floats) -> Fl
     return np.exp(logit(own) - logit(usual))
 
 
-def has_both_of_a_pair(votes: CodedVotes, first: Ints, second: Ints) -> Bools:
-    """Mark the items on which both annotators of some pair voted."""
-    shape = (votes.n_annotators,) * 2
-    pairs = sparse.csr_array((np.ones(len(first)), (first, second)), shape)
-    found = np.empty(votes.n_items, dtype=bool)
-    for rows, chunk in votes.chunks():
-        voted = chunk.matrix(chunk.require_annotator(), votes.n_annotators)
-        found[rows] = (voted @ pairs).multiply(voted).sum(axis=1) > 0
-    return found
+def discounted(votes: CodedVotes, first: Ints, second: Ints, correlation: Floats) -> CodedVotes:
+    """Divide each vote's weight by 1 plus its annotator's correlations with the item's others.
+
+    Each pair is listed once. So k exact copies share the weight of one vote.
+    """
+    pairs = sparse.csr_array((correlation, (first, second)), (votes.n_annotators,) * 2)
+    pairs, overlaps = pairs + pairs.T, []
+    for _, chunk in votes.chunks():
+        annotator = chunk.require_annotator()
+        overlap = chunk.matrix(annotator, votes.n_annotators) @ pairs
+        overlaps.append(overlap[chunk.item, annotator] if len(annotator) else np.zeros(0))
+    return replace(votes, weight_if_uneven=votes.weight / (1 + np.concatenate(overlaps)))
 
 
 def has_a_one_label_annotator(votes: CodedVotes) -> Bools:

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import expit, logit
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 
 from sklearn_iaa import (
@@ -70,29 +71,35 @@ def test_many_annotators_and_classes_need_no_matrix_each():
 
 
 @given(st.integers(0, 10**6))
-def test_the_items_whose_evidence_is_kept(seed):
+def test_discounts_and_one_label_annotators_against_dense_tables(seed):
     rng = np.random.RandomState(seed)
     table = rng.randint(-1, 2, (5, 6))
     first, second = rng.randint(3, size=2), rng.randint(3, 6, size=2)
     table[0], voted = 0, (table >= 0) | (np.arange(5) == 0)[:, None]
     votes = coded_votes(Annotations.from_wide(table, missing_values=-1))
-    both = (voted[:, first] & voted[:, second]).any(axis=1)
-    assert refinement.has_both_of_a_pair(votes, first, second).tolist() == both.tolist()
+    correlation, matrix = rng.uniform(size=2), np.zeros((6, 6))
+    np.add.at(matrix, (first, second), correlation)
+    expected = 1 / (1 + voted @ (matrix + matrix.T))
+    assert_allclose(
+        refinement.discounted(votes, first, second, correlation).weight, expected[voted]
+    )
     by_a_rule = voted[:, table.max(axis=0) == 0].any(axis=1)
     assert refinement.has_a_one_label_annotator(votes).tolist() == by_a_rule.tolist()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("knows", ["one matrix", "gold", "copies"])
+@pytest.mark.parametrize("knows", ["one matrix", "gold", "other votes"])
 def test_features_that_say_nothing_leave_what_the_noise_model_knows(knows):
     X, y = blobs(400, [0.5, 0.5], distance=1)
     T = [uniform(2, signal) for signal in (0.9, 0.8, 0.7, 0.6, 0.2)]
     votes = simulate_votes(y, T, random_state=0)
     if knows == "gold":
         votes = votes.with_gold(dict(enumerate(y[:50])))
-    elif knows == "copies":
-        votes = votes.to_wide().to_numpy()[:, [0, 1, 2, 3, 4, 4]]
-    supervision = supervise(X, votes, None if knows == "one matrix" else AnnotatorNoiseEstimator())
+    noise = None if knows == "one matrix" else AnnotatorNoiseEstimator()
+    if knows == "other votes":
+        with_a_copy = votes.to_wide().assign(copy=lambda table: table[4])
+        noise = FrozenEstimator(noise.fit(Annotations.from_wide(with_a_copy)))
+    supervision = supervise(X, votes, noise)
     evidence, refining = supervision.evidence, Refinement(supervision, np.arange(400))
     for _ in range(3):
         updated = refining.update(np.tile(evidence.prior, (400, 1)))
