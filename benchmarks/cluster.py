@@ -34,6 +34,13 @@ def write_votes(folder: Path, n_files: int) -> None:
         left_over = table[kept:]
 
 
+def some_gold() -> pd.Series:
+    """Return a first vote on 1,000 items, to stand in for gold: only the time is measured."""
+    return (
+        simulate(VOTES_PER_FILE // VOTES_PER_ITEM, 1000, 10).groupby("task")["label"].first()[:1000]
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--millions", type=int, default=100)
@@ -47,16 +54,20 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         (source := Path(scratch, "votes")).mkdir()
         write_votes(source, n_files)
-        for noise in NoiseTransitionEstimator(), AnnotatorNoiseEstimator():
+        for title, noise, gold in (
+            ("shared", NoiseTransitionEstimator(), None),
+            ("per annotator", AnnotatorNoiseEstimator(), None),
+            ("per annotator, with gold", AnnotatorNoiseEstimator(), some_gold()),
+        ):
             with (
                 LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster,
                 Client(cluster) as client,
             ):
                 start, workers = time.perf_counter(), set(client.nthreads())
-                labels = aggregate(dd.read_parquet(source), noise)[1]
+                labels = aggregate(dd.read_parquet(source), noise, gold=gold)[1]
                 fitted = time.perf_counter()
                 labels.to_parquet(Path(scratch, "labels"), overwrite=True)
-                results[type(noise).__name__] = {
+                results[title] = {
                     "seconds to fit": fitted - start,
                     "seconds to write the labels": time.perf_counter() - fitted,
                     "votes in the output, millions": dd.read_parquet(Path(scratch, "labels"))[

@@ -21,8 +21,8 @@ from sklearn_iaa import AnnotatorNoiseEstimator
 from sklearn_iaa._theory.annotator.fit import Constants
 
 GRID = {
-    "rounds": (3, 4, 6),
-    "sharpness": (1, 1.25),
+    "rounds": (3, 5, 8),
+    "start_power": (2, 3),
     "overlap_power": (1, 2),
     "n_levels": (1, 2),
     "blend": (0.1, 0.25),

@@ -18,7 +18,9 @@ from tqdm import tqdm, trange
 
 from sklearn_iaa import Annotations, NoiseTransitionEstimator
 
-SEEDS = range(5)
+SEEDS = range(10)
+# The model was designed on projects with lower seeds.
+FIRST_SEED = 10_000
 
 
 def compare(project: Project) -> dict:
@@ -77,6 +79,7 @@ def real_with_random_columns() -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--projects", type=int, default=2000)
+    n_projects = parser.parse_args().projects
     hard = {
         title: pd.DataFrame([compare(make(seed)) for seed in SEEDS]).mean()
         for title, make in HARD_CASES.items()
@@ -84,7 +87,7 @@ def main() -> None:
     show("Hard cases: accuracy", pd.DataFrame(hard).T.drop(columns="items"), 2)
     show("F1 on a class of 1%", rare_class(), 2)
 
-    projects = (random_project(seed) for seed in trange(parser.parse_args().projects))
+    projects = (random_project(seed) for seed in trange(FIRST_SEED, FIRST_SEED + n_projects))
     table = pd.DataFrame(compare(p) for p in projects if np.max(p.votes.n_votes, initial=0) > 1)
     large, copied = table["items"] >= 300, table["copying_majority"]
     parts = {

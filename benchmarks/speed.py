@@ -10,8 +10,7 @@ from copy import deepcopy
 
 import numpy as np
 import pandas as pd
-from crowdkit import aggregation as peer
-from real_data import show
+from real_data import gold_sets, load_votes, show
 from threadpoolctl import threadpool_limits
 
 from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, PosteriorLabeler, crowdkit
@@ -19,11 +18,18 @@ from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, PosteriorLabeler, 
 VOTES_PER_ITEM = 5
 
 
-def simulate(n_items: int, n_annotators: int, n_classes: int, seed: int = 0) -> pd.DataFrame:
-    """Return shuffled simulated votes, by annotators who are right 30% to 95% of the time."""
+def simulate(
+    n_items: int, n_annotators: int, n_classes: int, seed: int = 0, *, teams: bool = False
+) -> pd.DataFrame:
+    """Return shuffled simulated votes, by annotators who are right 30% to 95% of the time.
+
+    With ``teams``, an item's annotators are w, w + 37, w + 74 and so on, for a random w.
+    """
     rng, n = np.random.default_rng(seed), n_items * VOTES_PER_ITEM
-    task = rng.permutation(n) // VOTES_PER_ITEM
+    task, seat = np.divmod(rng.permutation(n), VOTES_PER_ITEM)
     worker = rng.integers(n_annotators, size=n)
+    if teams:
+        worker = (worker[task] + 37 * seat) % n_annotators
     is_wrong = rng.random(n) > np.linspace(0.3, 0.95, n_annotators)[worker]
     label = (
         rng.integers(n_classes, size=n_items)[task] + is_wrong * rng.integers(1, n_classes, n)
@@ -39,13 +45,13 @@ def per_annotator(table: pd.DataFrame) -> object:
     return PosteriorLabeler(AnnotatorNoiseEstimator()).fit_predict(Annotations.from_long(table))
 
 
-def seconds(function: Callable, table: pd.DataFrame, repeats: int = 3) -> float:
-    """Return the best of a few runs."""
+def seconds(function: Callable, table: pd.DataFrame, repeats: int = 2) -> float:
+    """Return the least CPU time of a few runs."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         function(table)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
@@ -59,11 +65,14 @@ def megabytes(function: Callable, table: pd.DataFrame) -> float:
 
 
 def versus() -> None:
+    from crowdkit import aggregation as peer
+
     integers = simulate(200_000, 1000, 10)
     strings = pd.DataFrame(
         {name: name + "-" + column.astype(str) for name, column in integers.items()}
     )
-    for title, table in ("integers", integers), ("strings", strings):
+    teams = simulate(200_000, 1000, 10, teams=True)
+    for title, table in ("integers", integers), ("strings", strings), ("fixed teams", teams):
         theirs = peer.DawidSkene()
         slow = seconds(theirs.fit_predict, table, 1)
         rounds = len(theirs.loss_history_)
@@ -86,6 +95,22 @@ def versus() -> None:
             result.assign(ratio=result["crowd-kit"] / result["ours"]),
             2,
         )
+
+
+def real() -> None:
+    from crowdkit import aggregation as peer
+
+    methods = {"shared": shared, "per annotator": per_annotator}
+    times = {}
+    for name in gold_sets():
+        table = load_votes(name)
+        times[name] = {title: seconds(method, table) for title, method in methods.items()}
+        times[name]["DawidSkene"] = seconds(peer.DawidSkene().fit_predict, table, 1)
+    result = pd.DataFrame(times).T
+    ratios = result[list(methods)].rdiv(result["DawidSkene"], axis=0)
+    summed = result["DawidSkene"].sum() / result[list(methods)].sum()
+    summary = ratios.agg(["min", "median", "max"]).T.assign(summed=summed)
+    show("The real sets: times as fast as DawidSkene", summary, 1)
 
 
 def scaling() -> None:
@@ -151,7 +176,7 @@ def epochs() -> None:
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (versus, scaling, epochs)}
+    tables = {table.__name__: table for table in (versus, real, scaling, epochs)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables, help="one table; epochs needs the torch extra")
     only = parser.parse_args().only

@@ -30,7 +30,7 @@ from . import annotator_state as stored
 from . import diagnosis
 from .base import NoiseModel, NoiseTraits
 
-# Where agreement is at chance, the shared matrix knows nothing and the votes must decide.
+# Where agreement is at chance, one matrix for all knows nothing and the votes must decide.
 _BLEND_AT_CHANCE = 0.95
 # From here on, the one matrix of alike annotators is known well enough to be trusted.
 _MANY_ITEMS = 300
@@ -181,7 +181,7 @@ class AnnotatorNoiseEstimator(NoiseModel):
         self._annotators = index_to_state(annotators)
 
         n_items = sums.sizes.total()
-        diagnosis.warn_of_agreement(sums, classes, explained=fitted.has_adversary)
+        diagnosis.warn_of_agreement(sums, classes, explained=fitted.found_informed)
         if n_gold >= diagnosis.ENOUGH_GOLD and weigher.correction is not None:
             return
         diagnosis.warn_of_little_gold(n_gold, weigher.correction is not None, sums.n_overlap)
@@ -284,5 +284,5 @@ def _fit_votes(
             strength=strength,
         )
     if fitted.strength == np.inf and diagnosis.is_at_chance(sums):
-        return replace(fitted, model=replace(shared, blend=_BLEND_AT_CHANCE))
+        return replace(fitted, model=replace(fitted.model, blend=_BLEND_AT_CHANCE))
     return fitted

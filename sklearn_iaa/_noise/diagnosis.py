@@ -53,7 +53,8 @@ def warn_of_agreement(
 ) -> None:
     """Warn of thin overlap, unpaired classes, picked gold and agreement at chance.
 
-    ``explained`` means that an annotator who opposes the rest accounts for low agreement.
+    ``explained`` means that the model found informed annotators, so low agreement is due to
+    the others.
     """
     M, n = sums.M, sums.n_overlap
     if not n:
@@ -83,9 +84,9 @@ def warn_of_agreement(
     if seen.sum() == 1:
         warn(ONE_CLASS, AgreementWarning)
         return
-    if explained:
-        return
     if is_at_chance(sums):
+        if explained:
+            return
         warn(
             f"Agreement is at chance (kappa = {kappa(M):.3f}), so the votes say little "
             "about the true classes. Check that each row is one item, that annotators "
@@ -127,7 +128,7 @@ def warn_if_unsettled(overruling: Overruling, repeated: float, pairs: pd.DataFra
         names = " and ".join(preview([name])[1:-1] for name in pairs.iloc[0, :2])
         warn(
             f"Some annotators err together, such as {names}, so about {repeated:.0%} of the "
-            "votes only repeat others. They count for less, but the votes alone cannot show "
+            "votes only repeat others. The votes alone cannot show "
             f"whether a group that agrees is right or shares a mistake. {_GET_GOLD}",
             AgreementWarning,
         )

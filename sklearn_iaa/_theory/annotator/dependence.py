@@ -20,13 +20,18 @@ _MIN_SHARED_ITEMS = 30
 # Of the less busy one's items. Rarer meetings would cost time and change few labels.
 _MIN_SHARED_PART = 0.05
 _STANDARD_ERRORS = 2
-_LEAST_CORRELATION = 0.05
+# In standard errors, and on the scale of kappa.
+_BEYOND_CHANCE, _TWINS = 3, 0.98
+# Weaker correlations would hardly discount a vote.
+_LEAST_CORRELATION = 0.15
 # Nobody is taken as more reliable than this, so that two who always agree count as copies
 # only to the extent that the others fail to confirm them.
 _MOST_RELIABLE = 0.9
 # Even exact copies may be experts, so together they are worth a little more than one.
 _MOST_OVERLAP = 0.95
 _BLOCK_CELLS = 2**21
+# Up to this many correlated annotators, a dense table of their overlaps is the faster.
+_DENSE_MEMBERS = 64
 
 
 class CorrelatedPairs(NamedTuple):
@@ -46,13 +51,17 @@ class CorrelatedPairs(NamedTuple):
             return None
         members, place = np.unique([self.first, self.second], return_inverse=True)
         width, (a, b) = len(members) + 1, place.reshape(2, -1)
-        table = np.zeros((width, width))
+        table: Any = np.zeros((width, width))
         table[a, b] = table[b, a] = self.overlap
+        if width > _DENSE_MEMBERS:
+            table = sparse.csr_array(table)
         weights = [np.zeros(0)]
-        for _, chunk in votes.chunks(_BLOCK_CELLS // width * votes.n_classes):
-            column = _position(chunk, members)
-            repeated = (chunk.matrix(column, width) @ table)[chunk.item, column]
-            weights.append(chunk.weight / (1 + repeated))
+        for _, chunk in votes.chunks(_BLOCK_CELLS // min(width, _DENSE_MEMBERS) * votes.n_classes):
+            column, weight = _position(chunk, members), chunk.weight.copy()
+            if len(linked := np.flatnonzero(column < len(members))):
+                repeated = chunk.matrix(column, width) @ table
+                weight[linked] /= 1 + repeated[chunk.item[linked], column[linked]]
+            weights.append(weight)
         return np.concatenate(weights)
 
 
@@ -84,8 +93,15 @@ def find_correlated_pairs(
     kappa = np.clip((agreement - chance) / np.sqrt(variety[first] * variety[second]), -1, 1)
     correlation = excess_correlation(a, b, kappa, n)
     kept = correlation >= _LEAST_CORRELATION
-    overlap = np.minimum(correlation[kept] ** power, _MOST_OVERLAP)
-    return CorrelatedPairs(first[kept], second[kept], correlation[kept], overlap)
+    overlap = np.minimum(correlation**power, _MOST_OVERLAP)
+    witness = ~kept & (np.abs(kappa) * np.sqrt(n) > _BEYOND_CHANCE)
+    if not _holds_triangle(a[witness], b[witness], len(members)):
+        # It takes three who agree independently to measure a reliability. Without them, a group
+        # that agrees may as well be experts, so it keeps enough weight to outvote any other one.
+        # If nobody else agrees with anybody, the group is all that there is to go by.
+        overlap /= 2
+        kept &= witness.any() | (kappa > _TWINS)
+    return CorrelatedPairs(first[kept], second[kept], correlation[kept], overlap[kept])
 
 
 def excess_correlation(a: Ints, b: Ints, kappa: Floats, n_items: Floats) -> Floats:
@@ -113,11 +129,17 @@ def excess_correlation(a: Ints, b: Ints, kappa: Floats, n_items: Floats) -> Floa
     return np.clip(excess / (noise[a] * noise[b]), 0, 1)
 
 
+def _holds_triangle(a: Ints, b: Ints, n_members: int) -> bool:
+    """Tell whether some three members are all paired with each other, given pairs with a < b."""
+    paired = sparse.csr_array((np.ones(len(a)), (a, b)), (n_members, n_members))
+    return bool((paired @ paired).multiply(paired).sum())
+
+
 def repeated_share(sum_blocks: SumOverBlocks, n_items: int, pairs: CorrelatedPairs) -> float:
     """Return the share of the votes' weight that only repeats other votes, on a sample."""
     if not len(pairs.first):
         return 0.0
-    lost, cast = sum_blocks(_lost_weight, n_items, pairs)
+    lost, cast = sum_blocks(_lost_weight, n_items, pairs._replace(overlap=pairs.correlation**2))
     return lost / max(cast, 1)
 
 

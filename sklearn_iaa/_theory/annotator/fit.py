@@ -22,15 +22,15 @@ from .slices import fit_slices
 # With more classes, a matrix has too many cells to be estimated for two levels of difficulty.
 _MOST_CLASSES_WITH_LEVELS = 32
 # In standard errors.
-_CLEARLY_OPPOSED = 3
+_BEYOND_CHANCE = 5
 
 
 class Constants(NamedTuple):
     """What benchmarks/constants.py chooses on the real sets."""
 
-    rounds: int = 4  # more drift away from the classes that people meant
-    start_power: float = 3  # of the tallies in the first vote
-    sharpness: float = 1.25  # the power of the probabilities that votes are counted against
+    rounds: int = 5  # more drift away from the classes that people meant
+    start_power: float = 2  # of the tallies in the first vote
+    sharpness: float = 1.15  # the power of the probabilities that votes are counted against
     overlap_power: float = 2  # of a pair's correlation
     n_levels: int = 2  # of difficulty: clear items and hard ones
     blend: float = 0.25  # the weight of the vote shares
@@ -44,8 +44,8 @@ class AnnotatorFit:
     model: AnnotatorModel
     skills: Floats  # (n_annotators,)
     strength: float = np.inf  # the average annotator's weight; infinite if all are alike
-    # Whether most votes are informed, and some annotator votes against them.
-    has_adversary: bool = False
+    # Whether it found informed annotators, whose agreement spammers or an adversary may hide.
+    found_informed: bool = False
 
 
 def alike(model: AnnotatorModel) -> AnnotatorFit:
@@ -95,6 +95,7 @@ def fit_annotators(
     # Only once, from the first vote: refitted each round, a slice would feed on its own effect.
     slices = fit_slices(counts, label_counts)
     may_be_alike = strength is None and slices is None and not len(pairs.first)
+    may_be_alike = may_be_alike and not start.confirmation_varies(confirmed, error, mean)
     if may_be_alike and not annotators_differ(shared.T, counts, A):
         return AnnotatorFit(
             shared, alike_skills(matrix_skill(shared.T, shared.prior), label_counts)
@@ -110,10 +111,12 @@ def fit_annotators(
 
     skills, load = counted_skills(counts, label_counts, slices), label_counts.sum(axis=1)
     informed = skills > 1 / C + 0.2 * (1 - 1 / C)
-    opposed = (confirmed < -_CLEARLY_OPPOSED * error) & (skills < 1 / C)
-    return AnnotatorFit(
-        model, skills, used, bool(opposed.any() and load @ informed > load.sum() / 2)
-    )
+    margin = _BEYOND_CHANCE * error + 1e-6
+    # An adversary lowers everyone's confirmation, so then it is the fit that must find the rest.
+    has_adversary = (
+        (confirmed < -margin) & (skills < 1 / C)
+    ).any() and load @ informed > load.sum() / 2
+    return AnnotatorFit(model, skills, used, bool(has_adversary or (confirmed > margin).any()))
 
 
 def count_against(

@@ -1,6 +1,7 @@
 """The first guess at each item's class: a vote in which those at chance count for little."""
 
 import numpy as np
+from scipy.special import chdtrc
 
 from ..._arrays import Floats, normalize
 from ..._votes.blocks import SumOverBlocks
@@ -11,6 +12,7 @@ from .dependence import CorrelatedPairs
 _ENOUGH = 0.5
 _STANDARD_ERRORS = 2.25
 _LEAST_SAY = 0.1
+_SIGNIFICANCE = 1e-4
 # An item starts as clear to the degree that more than this share of its votes agree.
 _CLEAR_SHARE = 0.5
 _LEAST_LEVEL = 0.1
@@ -42,6 +44,12 @@ def confirmation(
     leeway = 1 - np.minimum(load / n_items, 1) * np.einsum("ac,ac->a", shares, shares)
     error = np.sqrt(variance * (n + 1) * np.maximum(leeway, 0))
     return beyond / room, error / room, float(beyond.sum() / room.sum())
+
+
+def confirmation_varies(confirmed: Floats, error: Floats, mean: float) -> bool:
+    """Tell whether some annotators are confirmed more than others, by a chi-square test."""
+    deviation = ((confirmed - mean) / np.maximum(error, 1e-6)) ** 2
+    return bool(chdtrc(len(deviation), deviation.sum()) < _SIGNIFICANCE)
 
 
 def say_in_first_vote(confirmed: Floats, error: Floats, mean: float) -> Floats:

@@ -1,0 +1,115 @@
+"""The per-annotator model on panels that defeat simpler ones, and the warnings that it gives."""
+
+import numpy as np
+import pytest
+from real_data import fit_quietly
+from simulated_projects import (
+    HARD_CASES,
+    among_spammers,
+    class_swapper,
+    copying_majority,
+    credit,
+    panel,
+    random_project,
+    rare_positives,
+    with_random_columns,
+)
+from sklearn.metrics import f1_score
+
+from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, NoiseTransitionEstimator
+from sklearn_iaa.exceptions import AgreementWarning
+
+
+def accuracy(project, noise=None):
+    return credit(fit_quietly(project.votes, noise)[0].to_numpy(), project.truth)
+
+
+@pytest.mark.parametrize(
+    ("title", "least"),
+    list(zip(HARD_CASES, [0.99, 0.97, 0.99, 0.9, 0.94, 0.9, 0.87, 0.92, 0.75], strict=True)),
+)
+def test_each_hard_case_is_solved(title, least):
+    assert min(accuracy(HARD_CASES[title](seed)) for seed in range(3)) > least
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_noise_among_the_spammers_never_turns_the_experts_into_copies(n_classes):
+    for seed in range(20):
+        assert accuracy(among_spammers(seed, 3, 7, n_classes)) > 0.95
+
+
+@pytest.mark.parametrize(("name", "least"), [("rules/wrench_youtube", 0.83), ("cifar10h", 0.97)])
+def test_real_rules_and_real_votes_among_random_columns(real, name, least):
+    table, gold = real(name), real(name, "gold").set_index("task")["label"]
+    if name == "cifar10h":
+        table = table[table["task"] < 2000].sample(frac=1, random_state=0).groupby("task").head(5)
+        table = with_random_columns(table, 7)
+    labels = fit_quietly(Annotations.from_long(table))[0].idxmax(axis=1)
+    assert np.mean(labels == gold[labels.index]) > least
+
+
+def test_random_projects_are_seldom_below_majority_vote_and_never_far_in_silence():
+    gains = []
+    for seed in range(10_000, 10_100):
+        votes, truth, about = random_project(seed)
+        proba, messages = fit_quietly(votes)
+        gain = credit(proba.to_numpy(), truth) - credit(votes.counts, truth)
+        assert gain > -0.1 or messages, about
+        if len(truth) >= 300 and not about["copying_majority"]:
+            gains.append(gain)
+    assert np.mean(np.array(gains) < -0.03) < 0.04
+    assert np.mean(gains) > 0.05
+
+
+def test_a_rare_class_is_found_as_well_as_by_the_shared_matrix():
+    scores = [
+        [
+            f1_score(truth, fit_quietly(votes, noise)[0].idxmax(axis=1))
+            for noise in (AnnotatorNoiseEstimator(), NoiseTransitionEstimator())
+        ]
+        for votes, truth, _ in map(rare_positives, range(8))
+    ]
+    ours, shared = np.mean(scores, axis=0)
+    assert ours > max(shared, 0.45)
+
+
+@pytest.mark.parametrize("model", [AnnotatorNoiseEstimator, NoiseTransitionEstimator])
+def test_a_class_that_wins_votes_and_no_labels_is_named(model):
+    table = panel(0, 2, [0.8] * 3, [0.97, 0.03], n=5000)[2]
+    messages = fit_quietly(Annotations.from_wide(table), model(prior=[0.999, 0.001]))[1]
+    assert any("The classes [1] win the vote" in message for message in messages)
+
+
+@pytest.mark.parametrize("fidelity", [1, 0.8])
+def test_a_bloc_gets_a_warning_until_there_is_gold(fidelity):
+    votes, truth, _ = copying_majority(0, fidelity)
+    with pytest.warns(AgreementWarning, match="err together.*25 gold labels"):
+        AnnotatorNoiseEstimator().fit(votes)
+    assert not fit_quietly(votes.with_gold(dict(enumerate(truth[:25]))))[1]
+
+
+def test_twins_whom_nobody_can_check_keep_their_weight_and_get_a_warning():
+    table = panel(0, 2, [0.8, 0.8])[2][:, [0, 0, 1]]
+    proba, messages = fit_quietly(Annotations.from_wide(table))
+    assert (proba.idxmax(axis=1) == table[:, 0]).all()
+    assert "err together, such as 0 and 1" in str(messages)
+
+
+def test_a_sound_panel_gets_no_warning():
+    assert not fit_quietly(Annotations.from_wide(panel(0, 3, [0.9, 0.85, 0.8, 0.8, 0.7])[2]))[1]
+
+
+def test_an_adversary_explains_agreement_at_chance():
+    project = class_swapper(0)
+    assert "at chance" not in str(fit_quietly(project.votes)[1])
+    assert "at chance" in str(fit_quietly(project.votes, NoiseTransitionEstimator())[1])
+    majority = credit(project.votes.counts, project.truth)
+    assert accuracy(project, NoiseTransitionEstimator()) == pytest.approx(majority)
+
+
+@pytest.mark.parametrize("model", [AnnotatorNoiseEstimator, NoiseTransitionEstimator])
+def test_where_votes_are_random_they_decide_with_a_warning(model):
+    votes = Annotations.from_wide(np.random.default_rng(0).choice(2, (1000, 3), p=[0.7, 0.3]))
+    proba, messages = fit_quietly(votes, model())
+    assert "at chance" in str(messages)
+    assert np.mean(proba.idxmax(axis=1) == votes.counts.argmax(axis=1)) > 0.85
