@@ -30,7 +30,7 @@ def concat(parts: Sequence[Contents], repeats: str, match_items: bool | None) ->
             "names: from_long(votes.to_long(), annotator=None)."
         )
     classes = merged_classes([part.classes for part in parts])
-    order = _joint_order(parts, classes)
+    order, categories = _joint_order(parts, classes)
     parts = [recoded(part._replace(order=None), classes) for part in parts]
     rows, items, has_item_ids = _joint_items(parts, match_items)
     guards.refuse_oversize(len(items), len(classes))
@@ -62,21 +62,25 @@ def concat(parts: Sequence[Contents], repeats: str, match_items: bool | None) ->
     notes = {key: sum(part.notes.get(key, 0) for part in parts) for key in ("blanks", "repeats")}
     if votes.annotator is not None:
         notes["repeats"] += n_cast - len(votes.label)
-    return Contents(votes, items, annotators, classes, has_item_ids, notes, order)
+    return Contents(votes, items, annotators, classes, has_item_ids, notes, order, categories)
 
 
-def _joint_order(parts: Sequence[Contents], classes: NDArray[Any]) -> NDArray[Any] | None:
+def _joint_order(
+    parts: Sequence[Contents], classes: NDArray[Any]
+) -> tuple[NDArray[Any] | None, NDArray[Any] | None]:
+    """Return the ``order`` and the ``categories`` of the joined contents."""
     orders = [part.order for part in parts if part.order is not None]
     if not orders:
-        return None
-    longest = max(orders, key=len)
+        return None, None
+    longest = max((part.scale for part in parts if part.scale is not None), key=len)
     joint = order_among(longest, classes)
     if joint is None or not all(agrees(order.tolist(), joint.tolist()) for order in orders):
         raise ValueError(
             f"The batches do not fit on one scale: one has the order {preview(longest)}, and "
             "another has other classes or another order. Read them all with the same order=."
         )
-    return joint
+    asked_for = any(part.order is not None and part.categories is None for part in parts)
+    return joint, None if asked_for else longest
 
 
 def _joint_items(

@@ -94,8 +94,9 @@ class Annotations(metaclass=PickledByPublicName):
             Trusted labels; see :meth:`with_gold`.
         order : array-like or bool, default=None
             For an ordered scale, all its classes from lowest to highest, or True for
-            numbers, which may then be fractions such as 1.5. By default the categories
-            of an ordered Categorical or a polars Enum; False ignores those.
+            numbers, which may then be fractions such as 1.5. By default an ordered
+            Categorical or a polars Enum orders the classes that occur; with True all its
+            categories are classes, and False ignores its order.
 
         Returns
         -------

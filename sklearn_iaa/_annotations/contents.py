@@ -18,3 +18,10 @@ class Contents(NamedTuple):
     has_item_ids: bool  # False where the items are mere row numbers
     notes: dict[str, Any]  # what reading adds to Annotations.summary
     order: NDArray[Any] | None = None  # the classes from lowest to highest, on a scale
+    # Where only the columns' type gave the order: all its categories, voted for or not.
+    categories: NDArray[Any] | None = None
+
+    @property
+    def scale(self) -> NDArray[Any] | None:
+        """Every label with a known place in the order, whether or not it is a class."""
+        return self.order if self.order is None or self.categories is None else self.categories

@@ -12,33 +12,38 @@ from .._messages import preview
 from .labels import as_list, check_classes, is_mark, locate
 
 
-def declared_order(
-    order: Any, dtypes: Any = (), classes: Any = None, missing_values: Any = None
-) -> NDArray[Any] | bool:
-    """Return the scale that ``order=`` or the columns' ``dtypes`` list.
-
-    True stands for numbers by their size, and False for no order.
-    """
-    is_flag = isinstance(order, bool | np.bool_)
-    if order is not None and not is_flag:
-        return _checked_list(order)
-    if is_flag and not order:
-        return False
-    scales = [d.categories for d in dtypes if isinstance(d, pd.CategoricalDtype) and d.ordered]
-    if not scales:
-        return is_flag
+def ordered_categories(dtypes: list[Any], missing_values: Any = None) -> NDArray[Any] | None:
+    """Return the scale that all the columns' ordered Categorical types share, or None."""
+    # A column of another kind may hold labels that have no place on the scale.
+    if not dtypes or not all(isinstance(d, pd.CategoricalDtype) and d.ordered for d in dtypes):
+        return None
     marks = set(as_list(missing_values))
-    listed = [[label for label in scale if not is_mark(label, marks)] for scale in scales]
+    listed = [[label for label in d.categories if not is_mark(label, marks)] for d in dtypes]
     longest = max(listed, key=len)
+    is_one_scale = longest and all(agrees(scale, longest) for scale in listed)
+    return np.fromiter(longest, dtype=object) if is_one_scale else None
+
+
+def declared_order(
+    order: Any, categories: NDArray[Any] | None = None, classes: Any = None, voted: Any = ()
+) -> NDArray[Any] | bool:
+    """Return the scale that ``order=`` lists, or else that the ``ordered_categories`` do.
+
+    True stands for numbers by their size, and False for no order. Unless the user asks for an
+    order, categories add no class: they only order ``classes``, or else the ``voted`` labels.
+    """
+    if order is not None and not isinstance(order, bool | np.bool_):
+        return _checked_list(order)
+    if categories is None or (order is not None and not order):
+        return bool(order)
     if classes is not None:
         named = set(check_classes(classes).tolist())
-        listed = [[label for label in scale if label in named] for scale in listed]
-        longest = max(listed, key=len)
-        if len(longest) < len(named):
-            return is_flag
-    # A column of another kind may hold labels that have no place on the scale.
-    is_one_scale = len(scales) == len(dtypes) and all(agrees(s, longest) for s in listed)
-    return check_classes(longest) if is_one_scale and longest else is_flag
+        if not named <= set(categories):
+            return bool(order)
+    else:
+        named = set(categories if order else voted)
+    scale = [label for label in categories if label in named]
+    return check_classes(scale) if scale else False
 
 
 def _checked_list(order: Any) -> NDArray[Any]:

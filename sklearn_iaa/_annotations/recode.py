@@ -26,8 +26,8 @@ def recoded(source: Contents, classes: NDArray[Any]) -> Contents:
             raise unknown_labels(source.classes[used[code[used] < 0]], classes)
         gold = np.where(votes.has_gold, code[votes.gold], np.int32(NO_GOLD))
         votes = replace(votes, label=code[votes.label], gold=gold, n_classes=len(classes))
-    order = None if source.order is None else order_among(source.order, classes)
-    if order is None and source.order is not None:
+    order = None if source.scale is None else order_among(source.scale, classes)
+    if order is None and _order_asked_for(source) is not None:
         warn(
             f"Some of the classes {preview(classes)} have no place in the order "
             f"{preview(source.order)}, so it is not used. List them all in order=.",
@@ -49,9 +49,15 @@ def with_gold(
         fractions_ok = source.order is not None or source.classes.dtype.kind == "f"
         labels = encode_labels(codes, distinct, None, missing_values, fractions_ok=fractions_ok)[1]
         classes = merged_classes([source.classes, labels])
-        if source.order is not None and order_among(source.order, classes) is None:
-            raise off_the_scale(labels[locate(labels.tolist(), source.order) < 0], source.order)
+        asked = _order_asked_for(source)
+        if asked is not None and order_among(asked, classes) is None:
+            raise off_the_scale(labels[locate(labels.tolist(), asked) < 0], asked)
         guards.check_unvoted_gold(distinct[codes[codes >= 0]], labels, source.classes)
         source = recoded(source, classes)
     codes = encode_labels(codes, distinct, source.classes, missing_values)[0]
     return source._replace(coded=replace(source.coded, gold=codes))
+
+
+def _order_asked_for(source: Contents) -> NDArray[Any] | None:
+    """Return the order, unless it only came with the columns' type, and so binds nothing."""
+    return source.order if source.categories is None else None

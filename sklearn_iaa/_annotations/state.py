@@ -11,7 +11,7 @@ from .._pickling import Migrations, State, migrated, with_version
 from .._votes.coded import CodedVotes
 from .contents import Contents
 
-_MIGRATIONS: Migrations = {1: lambda state: {**state, "order": None}}
+_MIGRATIONS: Migrations = {1: lambda state: {**state, "order": None, "categories": None}}
 
 
 def contents_to_state(contents: Contents) -> State:
@@ -34,6 +34,7 @@ def contents_to_state(contents: Contents) -> State:
             "named": contents.has_item_ids,
             "notes": contents.notes,
             "order": contents.order,
+            "categories": contents.categories,
         }
     )
 
@@ -50,6 +51,7 @@ def contents_from_state(stored: State) -> Contents:
         state["named"],
         state["notes"],
         state["order"],
+        state["categories"],
     )
 
 

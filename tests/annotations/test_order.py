@@ -22,10 +22,10 @@ ORDERED = pd.CategoricalDtype(SCALE, ordered=True)
     [
         lambda: Annotations.from_wide(WIDE, order=SCALE),
         lambda: Annotations.from_wide(WIDE, order=SCALE, classes=sorted(SCALE)),
-        lambda: Annotations.from_wide(pd.DataFrame(WIDE).astype(ORDERED)),
+        lambda: Annotations.from_wide(pd.DataFrame(WIDE).astype(ORDERED), order=True),
         lambda: Annotations.from_long(LONG, order=SCALE),
         lambda: Annotations.from_long(LONG, order=SCALE, annotator=None),
-        lambda: Annotations.from_long(pd.DataFrame(LONG).astype({"label": ORDERED})),
+        lambda: Annotations.from_long(pd.DataFrame(LONG).astype({"label": ORDERED}), order=True),
         lambda: Annotations.from_counts([[1, 0, 1], [0, 0, 2]], order=SCALE),
         lambda: Annotations.from_counts({"high": [1, 2], "low": [1, 0]}, order=SCALE),
         lambda: Annotations.from_counts([[1, 1], [2, 0]], classes=["high", "low"], order=SCALE),
@@ -41,6 +41,42 @@ def test_every_reader_gives_the_scale_and_it_lasts(read):
     joined = Annotations.concat([votes[:1], votes[1:]])
     for same in votes, votes[::-1], votes.with_gold({0: "mid"}), stored, joined:
         assert same.order.tolist() == SCALE
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda **options: Annotations.from_wide(pd.DataFrame(WIDE).astype(ORDERED), **options),
+        lambda **options: Annotations.from_long(
+            pd.DataFrame(LONG).astype({"label": ORDERED}), **options
+        ),
+    ],
+)
+def test_an_ordered_type_orders_the_classes_but_adds_none_and_binds_no_gold(read):
+    votes = read()
+    assert votes.classes.tolist() == ["high", "low"]
+    assert votes.order.tolist() == ["low", "high"]
+    stored = pickle.loads(pickle.dumps(votes))
+    for same in votes, votes[::-1], stored, Annotations.concat([votes[:1], votes[1:]]):
+        with pytest.warns(InputWarning, match="Nobody voted"):
+            assert same.with_gold({0: "mid"}).order.tolist() == SCALE
+        with pytest.warns(InputWarning, match="Nobody voted") as caught:
+            odd = same.with_gold({0: "top"})
+        assert (odd.classes.tolist(), odd.order, len(caught)) == (["high", "low", "top"], None, 1)
+    with pytest.warns(InputWarning, match="Nobody voted"):
+        assert read(gold={0: "top"}).order is None
+
+
+def test_batches_that_use_different_categories_share_their_scale():
+    weeks = [pd.DataFrame([row]).astype(ORDERED) for row in (["low", "high"], ["mid", "low"])]
+    joined = Annotations.concat([Annotations.from_wide(week) for week in weeks], match_items=False)
+    assert joined.order.tolist() == SCALE
+
+
+def test_unused_categories_may_be_of_any_type():
+    labels = pd.Categorical([2, 1], [2, 1.5, 1, "unsure"], ordered=True)
+    votes = Annotations.from_long({"task": [0, 0], "label": labels}, annotator=None)
+    assert (votes.order.tolist(), votes.classes.dtype) == ([2, 1], np.int64)
 
 
 def test_without_a_scale_there_is_no_order():

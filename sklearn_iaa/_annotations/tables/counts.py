@@ -12,7 +12,7 @@ from .. import guards
 from ..contents import Contents
 from ..frames import as_cells, as_pandas
 from ..labels import check_classes, locate
-from ..order import check_order, declared_order, off_the_scale
+from ..order import check_order, declared_order, off_the_scale, ordered_categories
 from .coding import tally
 
 
@@ -37,7 +37,9 @@ def read_counts(table: Any, classes: Any, order: Any = None) -> Contents:
     is_frame = isinstance(table, pd.DataFrame)
     if is_frame and (classes is None or set(table.columns) == set(classes)):
         classes = table.columns
-    scale = declared_order(order, [table.columns.dtype] if is_frame else [], classes)
+    categories = ordered_categories([table.columns.dtype] if is_frame else [])
+    scale = declared_order(order, categories, classes)
+    categories = categories if order is None else None
     if classes is None:
         # Columns without names are taken to run along the scale.
         classes = range(n_classes) if isinstance(scale, bool) else scale
@@ -58,4 +60,4 @@ def read_counts(table: Any, classes: Any, order: Any = None) -> Contents:
     votes = tally(cells.row, code[cells.col], cells.data.astype(float), gold, len(all_classes))
     items = table.index if is_frame else pd.RangeIndex(n_items)
     order = check_order(scale, all_classes)
-    return Contents(votes, items, pd.Index([]), all_classes, named, {}, order)
+    return Contents(votes, items, pd.Index([]), all_classes, named, {}, order, categories)

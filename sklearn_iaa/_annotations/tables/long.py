@@ -13,7 +13,7 @@ from .. import guards
 from ..contents import Contents
 from ..frames import as_pandas
 from ..labels import BLANK, factorize
-from ..order import declared_order
+from ..order import declared_order, ordered_categories
 from .coding import REPEATS, collect_votes, encode_on_scale
 
 
@@ -36,8 +36,11 @@ def read_long(
         table = pd.DataFrame(table)
     check_columns(table.columns, roles)
     labels = table[roles["label"]]
-    scale = declared_order(order, [labels.dtype], classes, missing_values)
-    label, found, order = encode_on_scale(*factorize(labels), classes, missing_values, scale)
+    label, distinct = factorize(labels)
+    categories = ordered_categories([labels.dtype], missing_values)
+    scale = declared_order(order, categories, classes, distinct)
+    categories = categories if order is None else None
+    label, found, order = encode_on_scale(label, distinct, classes, missing_values, scale)
     item, item_ids = _encode_items(table, _column_names(roles["item"]))
     annotator, annotators = None, pd.Index([])
     if "annotator" in roles:
@@ -60,7 +63,7 @@ def read_long(
         guards.refuse_free_text(len(label) - blanks, found)
     superseded = 0 if annotator is None else len(label) - blanks - len(votes.label)
     notes = {"blanks": blanks, "repeats": superseded}
-    return Contents(votes, item_ids, annotators, found, True, notes, order)
+    return Contents(votes, item_ids, annotators, found, True, notes, order, categories)
 
 
 def check_columns(columns: Any, roles: Mapping[str, Any]) -> None:

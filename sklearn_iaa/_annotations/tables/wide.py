@@ -12,7 +12,7 @@ from .. import guards
 from ..contents import Contents
 from ..frames import as_cells, as_pandas
 from ..labels import as_list, factorize
-from ..order import declared_order
+from ..order import declared_order, ordered_categories
 from .coding import collect_votes, encode_on_scale
 
 
@@ -23,9 +23,6 @@ def read_wide(
     named = isinstance(table, pd.DataFrame)
     table = as_pandas(table)
     cells = _wide_cells(table)
-    dtypes = table.dtypes.tolist() if isinstance(table, pd.DataFrame) else []
-    scale = declared_order(order, dtypes, classes, missing_values)
-    classes_unknown = classes is None and isinstance(scale, bool)
     n_items, n_annotators = cells.shape
     items, annotators = pd.RangeIndex(n_items), pd.RangeIndex(n_annotators)
     if isinstance(table, pd.DataFrame):
@@ -39,6 +36,11 @@ def read_wide(
     filled = ~pd.isna(cells)
     row, column = np.nonzero(filled)
     codes, distinct = factorize(cells[filled])
+    dtypes = table.dtypes.tolist() if isinstance(table, pd.DataFrame) else []
+    categories = ordered_categories(dtypes, missing_values)
+    scale = declared_order(order, categories, classes, distinct)
+    categories = categories if order is None else None
+    classes_unknown = classes is None and isinstance(scale, bool)
     if classes_unknown:
         unnamed = distinct[~distinct.isin(as_list(missing_values))]
         if not negative_ok:
@@ -59,7 +61,7 @@ def read_wide(
         guards.refuse_free_text(len(votes.label), found)
     guards.warn_if_transposed(n_items, n_annotators, len(votes.label))
     notes = {"blanks": cells.size - len(votes.label)}
-    return Contents(votes, items, annotators, found, named, notes, order)
+    return Contents(votes, items, annotators, found, named, notes, order, categories)
 
 
 def _wide_cells(table: Any) -> NDArray[Any]:
