@@ -6,6 +6,7 @@ import typer
 
 from ._aggregate import aggregate
 from ._report import report
+from ._review import review
 from ._source import with_source
 
 app = typer.Typer(
@@ -30,8 +31,8 @@ def _main(
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Turn several annotators' votes into labels, probabilities and a report."""
+    """Turn several annotators' votes into labels, a sheet to check, and a report."""
 
 
-for command in aggregate, report:
+for command in aggregate, review, report:
     app.command()(with_source(command))

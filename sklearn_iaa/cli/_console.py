@@ -32,6 +32,13 @@ _OUT_OF_MEMORY = (
 )
 
 
+def joined_list(values: list[Any]) -> str:
+    """Write a list as a flag takes it: with commas, and quotes around a value that holds one."""
+    line = io.StringIO()
+    csv.writer(line).writerow(values)
+    return line.getvalue().removesuffix("\r\n")
+
+
 def _flag(found: re.Match[str]) -> str:
     name = found[1].replace("_", "-")
     if found[2] is None:
@@ -42,9 +49,7 @@ def _flag(found: re.Match[str]) -> str:
     if isinstance(value, bool):
         return f"--{name}" if value else f"--no-{name}"
     if isinstance(value, list):
-        line = io.StringIO()
-        csv.writer(line).writerow(value)
-        value = line.getvalue().removesuffix("\r\n")
+        value = joined_list(value)
     return f"--{name} {shlex.quote(str(value))}"
 
 

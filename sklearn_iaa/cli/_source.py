@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..io._options import Options, split_list
+from ._console import joined_list
 
 if TYPE_CHECKING:
     from ..io._project import Project
 
+_DEFAULT_MODEL = "annotator"
 _REPEATABLE = ("gold", "history", "order")
 _LISTS_OF_LABELS = ("classes", "missing_values")
 
@@ -31,6 +33,14 @@ class Source:
         """Every path that may be read, and so must not be written."""
         others = [*(self.options.gold or ()), *(self.options.history or ())]
         return [*self.files, *(Path(name) for name in others if name)]
+
+    def arguments(self) -> list[str]:
+        """Return the words of a command line that gives this source."""
+        words = list(map(str, self.files))
+        for option in fields(Options):
+            if (value := getattr(self.options, option.name)) != option.default:
+                words += _spelled_out(option.name, value)
+        return words + ["--model", self.model] * (self.model != _DEFAULT_MODEL)
 
     def noise(self) -> Any:
         """Return the unfitted model."""
@@ -58,6 +68,18 @@ class Source:
                     "have some items labelled by a second annotator."
                 )
         return project
+
+
+def _spelled_out(name: str, value: Any) -> list[str]:
+    """Return the flags that set an option to a value."""
+    flag = name.replace("_", "-")
+    if isinstance(value, bool):
+        return [f"--{flag}" if value else f"--no-{flag}"]
+    if isinstance(value, dict):
+        value = [scale if key is None else f"{key}={scale}" for key, scale in value.items()]
+    if isinstance(value, list) and name in _REPEATABLE:
+        return [word for part in value for word in _spelled_out(name, part)]
+    return [f"--{flag}", joined_list(value) if isinstance(value, list) else str(value)]
 
 
 def _parameter(name: str, kind: Any, info: Any, default: Any) -> inspect.Parameter:
@@ -115,7 +137,7 @@ def with_source(command: Callable[..., None]) -> Callable[..., None]:
     parameters = [
         _parameter("files", list[Path], files, inspect.Parameter.empty),
         *(parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own),
-        _parameter("model", str, model, "annotator"),
+        _parameter("model", str, model, _DEFAULT_MODEL),
         _parameter("no_gold", bool, no_gold, False),
         *map(_as_parameter, fields(Options)),
     ]

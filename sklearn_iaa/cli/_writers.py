@@ -24,7 +24,7 @@ Chunks = Iterable[pd.DataFrame]
 
 _CELLS_AT_ONCE = 2**19
 _DECIMALS = 8
-_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
+EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 # Excel keeps 15 digits of a number.
 _EXCEL_INTEGERS = 10**15
 # A spreadsheet runs text that starts like a formula, unless it is a lone sign or a plain number.
@@ -130,7 +130,8 @@ def workbook(file: BinaryIO) -> Iterator[Any]:
     file.write(content.getbuffer())
 
 
-def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
+def write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
+    """Write a value as what it is: text never becomes a formula, a number or a link."""
     if isinstance(value, bool):
         sheet.write_boolean(row, column, value)
     elif isinstance(value, int | float) and abs(value) < _EXCEL_INTEGERS:
@@ -149,19 +150,22 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
             sheet.write_string(row, column, text)
 
 
-def write_sheet(book: Any, name: str, chunks: Chunks) -> Any:
-    """Add a sheet with a table to a workbook, and return the sheet."""
+def write_sheet(book: Any, name: str, chunks: Chunks, layout: Iterable[Any] = ()) -> Any:
+    """Add a sheet with a table, and return it. ``layout`` has each column's width and format."""
     sheet, row = book.add_worksheet(name), 0
     sheet.freeze_panes(1, 0)
+    for column, (width, look) in enumerate(layout):
+        sheet.set_column(column, column, width, look)
+    sheet.set_row(0, None, book.add_format({"bold": True}))
     for chunk in chunks:
-        if max(row, 1) + len(chunk) > _EXCEL_ROWS or chunk.shape[1] > _EXCEL_COLUMNS:
+        if max(row, 1) + len(chunk) > EXCEL_ROWS or chunk.shape[1] > _EXCEL_COLUMNS:
             raise ValueError(
-                f"An Excel sheet holds at most {_EXCEL_ROWS:,} rows and {_EXCEL_COLUMNS:,} "
+                f"An Excel sheet holds at most {EXCEL_ROWS:,} rows and {_EXCEL_COLUMNS:,} "
                 "columns. Write .csv or .parquet."
             )
         for values in chain([chunk.columns] * (not row), chunk.itertuples(index=False, name=None)):
             for column, value in enumerate(values):
-                _write_cell(sheet, row, column, value)
+                write_cell(sheet, row, column, value)
             row += 1
     return sheet
 

@@ -1,18 +1,13 @@
 import io
 import os
-import re
-import shutil
-import subprocess
 from pathlib import Path
 
-import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from sklearn_iaa import AnnotatorNoiseEstimator, NoiseTransitionEstimator, PosteriorLabeler, metrics
-from sklearn_iaa._report.findings import agreement_table
+from sklearn_iaa import AnnotatorNoiseEstimator, NoiseTransitionEstimator, PosteriorLabeler
 from sklearn_iaa.cli import _writers
 from sklearn_iaa.datasets import simulate_votes
 from sklearn_iaa.io import read_annotations
@@ -72,7 +67,7 @@ def test_every_output_format(name, reader):
 
 
 def test_gold_ties_and_column_options():
-    Path("v.csv").write_text("p,q,r\n007,a,x\n007,b,y\n008,a,x\n008,b,skip\n")
+    Path("v.csv").write_text("p,q,r\n007,a,x\n007,b,y\n008,a,x\n008,b,skip\n009,b,y\n")
     Path("g.csv").write_text("item,label\n008,y\n")
     flags = [
         "aggregate",
@@ -100,7 +95,7 @@ def test_text_stays_text_in_spreadsheets_and_the_terminal(awkward):
     assert "\n=1+11,=1+1," in run("aggregate", awkward, "--no-escape").stdout
 
 
-@pytest.mark.parametrize("command", ["aggregate", "report"])
+@pytest.mark.parametrize("command", ["aggregate", "review", "report"])
 @pytest.mark.parametrize(
     ("text", "flags", "message"),
     [
@@ -134,87 +129,6 @@ def test_an_interrupted_run_leaves_the_earlier_output_whole(monkeypatch):
     monkeypatch.setattr(_writers, "write_delimited", interrupt)
     assert run("aggregate", SAMPLE, "-o", "out.csv").exit_code != 0
     assert (os.listdir(), Path("out.csv").read_text()) == (["out.csv"], "earlier")
-
-
-def test_the_reports_agreement_is_that_of_metrics(animals):
-    votes, table = animals[2], agreement_table(animals[2])
-    expected = [
-        np.trace(metrics.agreement_matrix(votes)),
-        metrics.fleiss_kappa(votes),
-        metrics.krippendorff_alpha(votes),
-    ]
-    assert_allclose(table["value"], expected)
-    assert (
-        (table["low"] < table["value"])
-        & (table["value"] < table["high"])
-        & (table["high"] - table["low"] < 0.2)
-    ).all()
-
-
-@pytest.mark.parametrize(
-    ("table", "phrases"),
-    [
-        (
-            [list("xxx")] * 19 + [list("xxy")],
-            ["Raw agreement is 96.7%, yet alpha is only 0.00", "skewed"],
-        ),
-        ([["ok", "ok"]] * 4, ["Only one class occurs", "undefined"]),
-        ([["x", None]] * 40 + [list("xx"), list("yy")] * 15, ["Overlap is thin"]),
-        (
-            np.random.RandomState(0).randint(2, size=(200, 4))[:, [0, 0, 1, 2, 3]],
-            ["err together: &#39;r0&#39; and &#39;r1&#39;"],
-        ),
-    ],
-)
-def test_the_report_warns(table, phrases):
-    pd.DataFrame(table).add_prefix("r").to_csv("v.csv")
-    assert run("report", "v.csv").exit_code == 0
-    for phrase in phrases:
-        assert phrase in Path("report.html").read_text()
-
-
-def test_a_report_on_100_000_items_stays_small(rng):
-    T = [uniform(100, signal) for signal in np.linspace(0.3, 0.9, 800)]
-    simulate_votes(
-        rng.randint(100, size=100_000), T, votes_per_item=3, random_state=0
-    ).to_long().to_parquet("v.parquet")
-    assert run("report", "v.parquet").exit_code == 0
-    assert 50_000 < Path("report.html").stat().st_size < 5_000_000
-
-
-def test_the_report_opens_in_chromium(awkward, tmp_path):
-    browser = shutil.which("chromium") or shutil.which("chromium-browser")
-    if browser is None:
-        pytest.skip("Chromium is not installed")
-    run("report", awkward)
-    page = Path("report.html").read_text()
-    assert all(
-        address.startswith(("data:", "#")) for address in re.findall(r'(?:src|href)="([^"]*)', page)
-    )
-    # Without the page's own policy, so that escaping alone has to stop the script.
-    probe = (
-        "<script>onload = () => document.body.dataset.drawn = "
-        "[...document.images].filter(i => i.naturalWidth).length</script>"
-    )
-    Path("probe.html").write_text(re.sub(r"<meta http-equiv[^>]*>", probe, page))
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--no-first-run",
-    ]
-    flags += ["--no-sandbox"] * (os.geteuid() == 0) + [f"--user-data-dir={tmp_path / 'profile'}"]
-    opened = subprocess.run(
-        [browser, *flags, "--dump-dom", (tmp_path / "probe.html").as_uri()],
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=True,
-    )
-    assert '<body data-drawn="3">' in opened.stdout
-    assert "<title>Labels in awkward.csv</title>" in opened.stdout
-    assert "&lt;script&gt;document.title" in opened.stdout
 
 
 def test_messages_name_flags_and_the_columns_used():

@@ -1,0 +1,156 @@
+"""The review sheet goes out, is filled in, and comes back."""
+
+import io
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from ..cli.running import labels, run
+from .reading import PANEL, TRUTH, Page, fill, read_sheet, succeed
+
+
+def test_the_loop_improves_a_real_panels_other_labels(real):
+    real("llm-panels/trec_dl22").to_csv("votes.csv", index=False)
+    truth = real("llm-panels/trec_dl22", "gold").astype(str).set_index("task")["label"]
+    flags = ["votes.csv", "--order", "numbers"]
+    succeed("review", *flags, "-n", 100, "--random", "-o", "check.xlsx")
+    checked = fill("check.xlsx", truth)
+    before, after = (
+        labels(*flags, *gold).set_index("item")["label"].eq(truth).drop(checked).mean()
+        for gold in ([], ["--gold", "check.xlsx"])
+    )
+    assert after > before + 0.03
+    ours = Page(*flags, "--gold", "check.xlsx").table("Accuracy").iloc[0]
+    assert ours["Right, low"] < after < ours["Right, high"]
+
+
+def test_a_random_sheet_does_not_lead_and_follows_its_seed():
+    first, again, other = (
+        pd.read_csv(io.StringIO(succeed("review", *PANEL, "--random", *flags).stdout))
+        for flags in ([], ["-n", 30], ["--seed", 1])
+    )
+    assert list(first) == ["item", "text", "system", "gold", "drawn"]
+    assert (first["item"].nunique(), first["gold"].count(), *set(first["drawn"])) == (
+        100,
+        0,
+        "random",
+    )
+    assert again.equals(first[:30])
+    assert len(set(first["item"]) & set(other["item"])) < 35
+    position = TRUTH.index.get_indexer(first["item"])
+    assert 240 < position.mean() < 360
+    assert abs(np.corrcoef(position, range(100))[0, 1]) < 0.3
+
+
+def test_the_likeliest_errors_come_first():
+    succeed("review", *PANEL, "-n", 60, "-o", "check.csv")
+    sheet, found = read_sheet("check.csv").set_index("item"), labels(*PANEL).set_index("item")
+    assert list(sheet) == ["text", "system", "votes", "suggestion", "confidence", "gold", "drawn"]
+    assert found["confidence"][sheet.index].max() <= found["confidence"].drop(sheet.index).min()
+    assert sheet["suggestion"].tolist() == found["label"][sheet.index].tolist()
+    cast = pd.read_csv(PANEL[0], index_col="item").filter(like="judge").loc[sheet.index[0]]
+    assert set(sheet["votes"].iloc[0].split(", ")) == {
+        f"{k} ({n})" for k, n in cast.value_counts().items()
+    }
+    assert "holds no labels" in run("aggregate", *PANEL, "--gold", "check.csv").stderr
+
+
+def test_partly_filled_sheets_add_up_and_only_their_random_rows_measure():
+    succeed("review", *PANEL, "--random", "-o", "first.xlsx")
+    first, gold = fill("first.xlsx", TRUTH, 30), ["--gold", "first.xlsx"]
+    succeed("review", *PANEL, *gold, "-n", 200, "-o", "second.csv")
+    second, gold = fill("second.csv", TRUTH, 150), [*gold, "--gold", "second.csv"]
+    # These rows were drawn at random, and then answered only because they were picked.
+    assert set(read_sheet("first.xlsx")["item"]) & set(second)
+    succeed("review", *PANEL, *gold, "--random", "-n", 25, "-o", "third.csv")
+    third, gold = fill("third.csv", TRUTH), [*gold, "--gold", "third.csv"]
+    assert len({*first, *second, *third}) == 205
+    page = Page(*PANEL, *gold)
+    assert (page.number("rest on # gold"), page.number("gold on # more")) == (55, 150)
+    assert not page.section("warnings")
+
+
+def test_skipped_random_rows_get_a_warning():
+    succeed("review", *PANEL, "--random", "-o", "check.csv")
+    fill("check.csv", TRUTH.drop(read_sheet("check.csv")["item"][[3, 5]]), 60)
+    assert "skips 2 random rows" in Page(*PANEL, "--gold", "check.csv").section("warnings")
+
+
+@pytest.mark.parametrize("name", ["check.csv", "check.xlsx"])
+def test_a_filled_sheet_is_never_replaced(name):
+    for _ in range(2):
+        succeed("review", *PANEL, "--random", "-o", name)
+    fill(name, TRUTH, 1)
+    filled, result = Path(name).read_bytes(), run("review", *PANEL, "--random", "-o", name)
+    assert (result.exit_code, Path(name).read_bytes()) == (1, filled)
+    assert "somebody has filled in" in result.stderr
+
+
+def test_items_with_gold_are_left_out():
+    TRUTH[5:].to_csv("most.csv")
+    result = succeed("review", *PANEL, "--gold", "most.csv")
+    assert set(pd.read_csv(io.StringIO(result.stdout))["item"]) == set(TRUTH.index[:5])
+    assert "These are all" in result.stderr
+    TRUTH.to_csv("all.csv")
+    assert "none is left" in run("review", *PANEL, "--random", "--gold", "all.csv").stderr
+
+
+def test_any_class_can_be_chosen_from_the_drop_down_list():
+    classes = ["007", "=1+1", "a, b", "\u4e2d\u7acb", "x" * 300]
+    ids = [f"={number}+1" for number in range(10)]
+    table = pd.DataFrame({"a": classes * 2, "b": classes * 2, "truth": "=2+2"}, ids)
+    table.to_csv("v.csv", index_label="id")
+    flags = ["v.csv", "--keep", "truth", "--no-gold"]
+    succeed("review", *flags, "--random", "-o", "check.xlsx")
+    book = openpyxl.load_workbook("check.xlsx")
+    sheet = book["review"]
+    (rule,) = sheet.data_validations.dataValidation
+    source, cells = rule.formula1.split("!")
+    offered = [cell.value for cell in book[source][cells][0]]
+    assert (sorted(offered), str(rule.sqref), sheet["C1"].value) == (
+        sorted(classes),
+        "C2:C11",
+        "gold",
+    )
+    assert not [cell for part in book for row in part for cell in row if cell.data_type == "f"]
+    assert sheet.column_dimensions["C"].number_format == "@"
+    for row, answer in enumerate(offered, 2):
+        sheet.cell(row, 3, answer).data_type = "s"
+    book.save("check.xlsx")
+    found = labels(*flags, "--gold", "check.xlsx", "--no-escape").set_index("item")["label"]
+    assert found[[sheet.cell(row, 1).value for row in range(2, 7)]].tolist() == offered
+
+
+def test_a_lone_checkbox_is_answered_from_its_list():
+    rows = [(item, who, "x" * (item % 2)) for item in range(12) for who in "ab"]
+    pd.DataFrame(rows, columns=["item", "rater", "spam"]).to_csv("v.csv", index=False)
+    flags = ["v.csv", "--label", "spam", "--checkboxes", "spam"]
+    succeed("review", *flags, "--random", "-o", "check.xlsx")
+    ((no, yes),) = openpyxl.load_workbook("check.xlsx")["answers"].values
+    fill("check.xlsx", {"0": yes, "1": no})
+    assert labels(*flags, "--gold", "check.xlsx")["label"][:2].tolist() == ["True", "False"]
+
+
+@pytest.mark.parametrize("export", ["csv", "json"])
+def test_label_studio_tasks_come_back_as_gold(export):
+    pd.read_csv(PANEL[0]).rename(columns={"text": "the text"}).to_csv("v.csv", index=False)
+    flags = ["v.csv", "--keep", "the text,system"]
+    result = succeed("review", *flags, "--random", "-n", 60, "-o", "tasks.json")
+    tasks, view = json.loads(Path("tasks.json").read_text()), ElementTree.fromstring(result.stdout)
+    shown = {part.get("name"): part.get("value")[1:] for part in view.iter("Text")}
+    assert all(set(task["data"]) == {*shown.values(), "drawn"} for task in tasks)
+    (question,) = view.iter("Choices")
+    assert question.get("toName") in shown
+    assert {choice.get("value") for choice in question} == set(TRUTH)
+    # Label Studio's flat exports: the task's data, its own columns, and one for each question.
+    rows = pd.DataFrame([task["data"] for task in tasks])
+    rows = rows.assign(id=range(60), annotator=1, annotation_id=range(60), lead_time=2.5)
+    rows[question.get("name")] = rows["item"].map(TRUTH)
+    text = rows.to_csv(index=False) if export == "csv" else rows.to_json(orient="records")
+    Path(f"export.{export}").write_text(text)
+    assert "60 gold items drawn at random" in Page(*flags, "--gold", f"export.{export}").text
