@@ -10,9 +10,7 @@ test docs: export OMP_NUM_THREADS := 1
 
 demo: .venv/demo.done
 	$(BIN)/python examples/demo.py
-	@mkdir -p demo-output
-	$(BIN)/sklearn-iaa aggregate examples/simulated_votes.csv -o demo-output/labels.csv
-	$(BIN)/sklearn-iaa report examples/simulated_votes.csv -o demo-output/report.html
+	$(BIN)/python examples/review_loop.py
 
 test: .venv/all.done
 	$(BIN)/pytest -n 2 --dist loadfile

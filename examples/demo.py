@@ -1,4 +1,9 @@
-"""Majority vote against sklearn_iaa, with simulated annotators on the digits."""
+"""
+Better labels, and a better classifier
+======================================
+
+Majority vote against sklearn_iaa, with simulated annotators on the digits.
+"""
 
 import numpy as np
 import pandas as pd

@@ -85,5 +85,7 @@ def test_the_demo_and_the_report_run_from_a_wheel(tmp_path):
     rows = python(ROOT / "examples" / "demo.py", **outside).splitlines()
     majority, refined = (float(rows[row].split()[-3]) for row in (-4, -1))
     assert refined > majority + 0.05
-    python("-m", "sklearn_iaa", "report", ROOT / "examples" / "simulated_votes.csv", **outside)
-    assert "simulated-0" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    rows = python(ROOT / "examples" / "review_loop.py", **outside).splitlines()
+    majority, ours = (float(row.split()[-1].rstrip("%")) for row in rows[-4:-2])
+    assert ours > majority + 5
+    assert "Measured on gold" in (tmp_path / "demo-output" / "report.html").read_text("utf-8")
