@@ -1,6 +1,8 @@
 """Modules that take a dict and return an object, as Hugging Face models do."""
 
+import re
 from collections import UserDict
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -75,16 +77,40 @@ def test_named_inputs_can_be_cross_validated(animals, tokens):
     assert cross_val_score(model, SliceDict(**tokens), votes, cv=2).min() > 0.8
 
 
-def test_a_hugging_face_model_needs_no_wrapper(animals, tokens):
+@pytest.fixture
+def encoder():
     transformers = pytest.importorskip("transformers", reason="transformers is not installed")
-    _, y, votes = animals
     config = transformers.DistilBertConfig(
         vocab_size=8, dim=16, n_layers=1, n_heads=2, hidden_dim=16, num_labels=3
     )
     torch.manual_seed(0)
-    encoder, X = (
-        transformers.DistilBertForSequenceClassification(config),
-        transformers.BatchEncoding(tokens),
-    )
+    return transformers.DistilBertForSequenceClassification(config)
+
+
+def test_a_hugging_face_model_needs_no_wrapper(animals, tokens, encoder):
+    from transformers import BatchEncoding
+
+    X, (_, y, votes) = BatchEncoding(tokens), animals
     model = quick(encoder, refine=True, batch_size=64).fit(X, votes, validation=(X, y))
     assert model.score(X, y) == 1
+
+
+def test_the_trainer_in_the_docs_learns(animals, tokens, encoder, tmp_path):
+    pytest.importorskip("accelerate", reason="Trainer needs accelerate, which is not installed")
+    from transformers import TrainingArguments
+
+    _, y, votes = animals
+    page = (Path(__file__).parents[2] / "docs" / "networks.md").read_text()
+    args = TrainingArguments(
+        str(tmp_path),
+        per_device_train_batch_size=64,
+        num_train_epochs=8,
+        learning_rate=0.01,
+        save_strategy="no",
+        report_to="none",
+        use_cpu=True,
+    )
+    given = {"model": encoder, "args": args, "items": as_items(tokens), "votes": votes}
+    exec(re.search(r"```py\n(.*?)```", page, re.DOTALL)[1], given)
+    logits = encoder.eval()(**{name: torch.tensor(ids) for name, ids in tokens.items()}).logits
+    assert (votes.classes[logits.argmax(1)] == y).all()
