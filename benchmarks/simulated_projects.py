@@ -94,6 +94,12 @@ def constant_voters(seed: int) -> Project:
     return as_project(table, truth, 2)
 
 
+def adjudicated(seed: int) -> Project:
+    _, truth, table = panel(seed, 2, [0.8, 0.8, 0.9])
+    table[table[:, 0] == table[:, 1], 2] = NO_VOTE
+    return as_project(table, truth, 2)
+
+
 def rare_positives(seed: int) -> Project:
     accuracies = np.random.default_rng([seed, 1]).uniform(0.7, 0.95, 20)
     rng, truth, table = panel(seed, 2, list(accuracies), [0.99, 0.01], n=10_000)
@@ -111,6 +117,7 @@ HARD_CASES: dict[str, Callable[[int], Project]] = {
     "the same, with copies 80% faithful": lambda seed: copying_majority(seed, 0.8),
     "4 at 75% and one who swaps the classes": class_swapper,
     "3 at 80% and 3 who always vote class 0": constant_voters,
+    "2 at 80%, and one at 90% where they differ": adjudicated,
 }
 
 

@@ -64,7 +64,8 @@ class AnnotatorNoiseEstimator(NoiseModel):
     annotators do not differ or are unknown, all share one matrix.
 
     Gold labels on the votes correct the probabilities of all items, new ones too. They
-    may be drawn at random or picked by their votes. With gold, one vote an item is enough.
+    may be drawn at random or picked by their votes, but not by their answer: give the
+    confirmed items as well as the corrected ones. With gold, one vote an item is enough.
 
     Parameters
     ----------
@@ -167,7 +168,7 @@ class AnnotatorNoiseEstimator(NoiseModel):
         self.classes_, self.T_ = classes, fitted.model.T
         self.M_ = sums.M
         self.kappa_ = kappa(self.M_)
-        weigher = self._correct(fitted.model, sum_blocks, n_gold)
+        weigher, fault = self._correct(fitted.model, sum_blocks, n_gold)
         if n_gold:
             share = gold.share_of_gold(n_gold) if sums.n_overlap else 1
             fitted = gold.described_by_gold(
@@ -181,27 +182,33 @@ class AnnotatorNoiseEstimator(NoiseModel):
         self._annotators = index_to_state(annotators)
 
         n_items = sums.sizes.total()
-        diagnosis.warn_of_agreement(sums, classes, explained=fitted.found_informed)
-        if n_gold >= diagnosis.ENOUGH_GOLD and weigher.correction is not None:
-            return
-        diagnosis.warn_of_little_gold(n_gold, weigher.correction is not None, sums.n_overlap)
+        diagnosis.warn_of_agreement(
+            sums, classes, explained=fitted.found_informed, uses_T=fitted.strength == np.inf
+        )
+        diagnosis.warn_of_gold(n_gold, fault, sums.n_overlap)
         overruling = compare_with_majority(sum_blocks, n_items, weigher.log_scores)
-        repeated = repeated_share(sum_blocks, n_items, fitted.model.pairs)
+        if n_gold >= diagnosis.ENOUGH_GOLD and weigher.correction is not None:
+            (on_gold,) = sum_blocks(gold.votes_on_gold)
+            diagnosis.warn_if_gold_lacks_classes(overruling, on_gold, sums.labels, classes)
+            return
         if fitted.strength < np.inf or n_items < _MANY_ITEMS:
+            repeated = repeated_share(sum_blocks, n_items, fitted.model.pairs)
             diagnosis.warn_if_unsettled(overruling, repeated, self.correlated_pairs_)
         diagnosis.warn_of_lost_classes(overruling, classes)
 
-    def _correct(self, model: AnnotatorModel, sum_blocks: SumOverBlocks, n_gold: int) -> Weigher:
+    def _correct(
+        self, model: AnnotatorModel, sum_blocks: SumOverBlocks, n_gold: int
+    ) -> tuple[Weigher, gold.GoldFault | None]:
         """Keep the model as the gold corrects it."""
-        weigher = Weigher(model, None, model.correlation)
+        correction, correlation, fault = None, model.correlation, None
         if n_gold:
             sample = gold.gold_sample(sum_blocks, n_gold, len(self.classes_))
             scale = None if self._order is None else ranks(self._order, self.classes_)
-            weigher = Weigher(model, *gold.correct(model, sample, scale))
-        given = self._number("correlation", 0)
-        self.correlation_ = weigher.correlation if given is None else given
+            correction, correlation, fault = gold.correct(model, sample, scale)
+        weigher, given = Weigher(model, correction, correlation), self._number("correlation", 0)
+        self.correlation_ = correlation if given is None else given
         self._weigher = stored.weigher_to_state(weigher)
-        return weigher
+        return weigher, fault
 
     def _with_other_gold(self, votes: Annotations) -> Self:
         # The model itself never saw the gold, so only the correction is fitted again.

@@ -7,8 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
+from .._arrays import Floats, normalize
 from .._messages import count, preview, warn
 from .._theory.agreement import AgreementSums, chance_kappa, kappa
+from .._theory.annotator.gold import GoldFault
 from .._theory.overruling import Overruling
 from .._theory.shared.estimate import Estimate
 from ..exceptions import AgreementWarning, InputWarning
@@ -49,12 +51,12 @@ def is_at_chance(sums: AgreementSums) -> bool:
 
 
 def warn_of_agreement(
-    sums: AgreementSums, classes: NDArray[Any], *, explained: bool = False
+    sums: AgreementSums, classes: NDArray[Any], *, explained: bool = False, uses_T: bool = True
 ) -> None:
     """Warn of thin overlap, unpaired classes, picked gold and agreement at chance.
 
     ``explained`` means that the model found informed annotators, so low agreement is due to
-    the others.
+    the others. ``uses_T`` means that the labels rest on the one matrix from agreement.
     """
     M, n = sums.M, sums.n_overlap
     if not n:
@@ -62,10 +64,11 @@ def warn_of_agreement(
     q = M.sum(axis=1)
     seen = q > 0
     if n < (enough := _ITEMS_PER_CLASS * int(seen.sum())):
-        count = "one item has" if n == 1 else f"{n} items have"
+        items = "one item has" if n == 1 else f"{n} items have"
         warn(
-            f"Only {count} two votes or more. With so thin an overlap the noise estimate "
-            f"is rough: have at least {max(enough, 20)} items labelled by two annotators.",
+            f"Only {items} two votes or more, which is under {_ITEMS_PER_CLASS} for each class, "
+            f"so the noise estimate is rough: have at least {max(enough, 20)} items labelled by "
+            "two annotators.",
             AgreementWarning,
         )
     if (unpaired := ~seen & (sums.labels > 0)).any():
@@ -95,7 +98,7 @@ def warn_of_agreement(
         )
         return
     values, vectors = np.linalg.eigh(M[np.ix_(seen, seen)] / np.sqrt(np.outer(q[seen], q[seen])))
-    if values[0] < 1e-12:
+    if uses_T and values[0] < 1e-12:
         blurred = classes[seen][np.sort(np.argsort(-np.abs(vectors[:, 0]))[:2])]
         warn(
             f"Agreement on the classes {preview(blurred)} is at chance, so the noise "
@@ -105,9 +108,22 @@ def warn_of_agreement(
         )
 
 
-def warn_of_little_gold(n_gold: int, is_used: bool, n_overlap: int) -> None:
+def warn_of_gold(n_gold: int, fault: GoldFault | None, n_overlap: int) -> None:
     """Warn of gold that cannot do the job that it was given for."""
-    if not is_used and n_gold >= ENOUGH_GOLD:
+    if fault is GoldFault.ONLY_MISTAKES:
+        warn(
+            f"Nearly all of the {n_gold:,} gold labels contradict the votes, so they fix their "
+            "own items and correct no others. If you recorded only the labels that you changed, "
+            "add those that you confirmed. Otherwise check the items' ids and the labels' coding.",
+            AgreementWarning,
+        )
+    elif fault is GoldFault.UNRELATED:
+        warn(
+            "The gold labels agree with the votes no more than by chance, so the other items' "
+            "labels will mean little. Check that the gold is keyed by the right items.",
+            AgreementWarning,
+        )
+    elif fault is GoldFault.ONE_CLASS and n_gold >= ENOUGH_GOLD:
         warn(
             f"All {n_gold:,} gold labels are of one class, so they fix their own items and "
             "correct no others. Give gold for items of the other classes too.",
@@ -117,6 +133,22 @@ def warn_of_little_gold(n_gold: int, is_used: bool, n_overlap: int) -> None:
         warn(
             f"No item has two votes, so all that is known of the noise comes from "
             f"{count(n_gold, 'gold label')}. Give at least {ENOUGH_GOLD}.",
+            AgreementWarning,
+        )
+
+
+def warn_if_gold_lacks_classes(
+    overruling: Overruling, votes_on_gold: Floats, all_votes: Floats, classes: NDArray[Any]
+) -> None:
+    """Warn where gold has seen too little of a class, and takes many items away from it."""
+    unseen = normalize(votes_on_gold) < normalize(all_votes) / 2
+    shrunk = (overruling.wins >= _MANY_WINS) & (overruling.labels < 0.75 * overruling.wins)
+    if (unseen & shrunk).any():
+        warn(
+            f"The gold items have few votes for {preview(classes[unseen & shrunk])}, and the "
+            "correction takes many items away from those classes. That is wrong if the gold was "
+            "picked by its answer, such as from the top of a sorted file. Add gold for a random "
+            "sample of the items.",
             AgreementWarning,
         )
 

@@ -13,6 +13,7 @@ from .._annotations.labels import as_classes, locate
 from .._arrays import Floats
 from .._pickling import Migrations
 from .._theory.agreement import AgreementSums, agreement_sums, kappa
+from .._theory.annotator.gold import GoldFault
 from .._theory.overruling import compare_with_majority
 from .._theory.posterior import by_vote_shares, log_joint
 from .._theory.shared import estimate
@@ -133,8 +134,8 @@ class NoiseTransitionEstimator(NoiseModel):
         sums = sum_blocks(agreement_sums)
         if not sums.n_overlap and sums.gold_votes.any():
             self._keep(estimate.from_gold(sums, settings.prior), sums, classes)
-            is_used = int(np.count_nonzero(sums.gold_items)) > 1
-            diagnosis.warn_of_little_gold(round(sums.gold_votes.sum()), is_used, sums.n_overlap)
+            fault = GoldFault.ONE_CLASS if np.count_nonzero(sums.gold_items) == 1 else None
+            diagnosis.warn_of_gold(round(sums.gold_votes.sum()), fault, sums.n_overlap)
             return
         diagnosis.require_overlap(sums.n_overlap, len(annotators), gold_helps=True)
         self._keep(estimate.from_votes(sum_blocks, sums, self.method, settings), sums, classes)

@@ -50,7 +50,8 @@ class AgreementSums(NamedTuple):
         if not n:
             return False
         overall, mean = np.trace(self.M), first / weight
-        # Two imagined items of the widest spread keep a few alike ones from proving much.
+        # A few gold items may all agree equally by luck, and so show no variance. Two imagined
+        # items with the largest possible variance are added to guard against that.
         variance = (n * (second / weight - mean**2) + 2 * overall * (1 - overall)) / (n + 2)
         return bool(abs(mean - overall) > max(3 * np.sqrt(max(variance, 0) / n), _UNFAIR_GAP))
 
@@ -85,14 +86,15 @@ def coincidences(votes: CodedVotes, item_weight: Floats) -> Floats:
     C, m = votes.n_classes, votes.n_votes
     factor = np.divide(item_weight, m * (m - 1), out=np.zeros(len(m)), where=m > 1)
     pairs = np.zeros((C, C))
-    # Counts of many classes are sparse, and then one product beats many.
+    # Each chunk makes a dense classes x classes table, so many classes call for large chunks.
     for rows, chunk in votes.chunks(max(2**16, 4 * C**3)):
         counts = chunk.counts()
         product = counts.T @ (counts * factor[rows, None])
         pairs += product.toarray() if sparse.issparse(product) else product
         pairs -= np.diag(counts.T @ factor[rows])
     if votes.weight_if_uneven is not None and (shared := votes.weight_if_uneven < 1).any():
-        # Shared repeats pair with themselves as n n', not as diag(n).
+        # An annotator's repeated votes must not pair with each other. For their shares n, the
+        # pairs to remove are the whole of n n', and only diag(n) was removed above.
         group = np.cumsum(~votes.same_as_previous()[shared]) - 1
         row = np.searchsorted(votes.indptr, np.flatnonzero(shared), side="right") - 1
         share, label = votes.weight_if_uneven[shared], votes.label[shared]

@@ -1,4 +1,7 @@
-"""Bayes' rule over the true class (Eq. 18)."""
+"""Bayes' rule over the true class (Eq. 18 of Bucarelli et al.).
+
+Scores, counts and probabilities have shape (n_items, n_classes), and T (n_classes, n_classes).
+"""
 
 from functools import reduce
 
@@ -10,6 +13,7 @@ from .._votes.coded import NO_GOLD, CodedVotes
 
 # Stands in for log 0: its exponential is 0, but 0 times it is not NaN.
 IMPOSSIBLE = -1e30
+# Log scores that differ by less than this are equal but for rounding.
 _TIE = 1e-10
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from simulated_projects import vote
+from simulated_projects import panel, vote
 from sklearn.metrics import log_loss
 
 from sklearn_iaa import (
@@ -93,6 +93,20 @@ def test_odd_gold_does_no_harm(kind):
             given = votes.with_gold(gold)
         gains.append(np.mean((labels_of(given) == y) * 1 - (labels_of(votes) == y)))
     assert np.mean(gains) > -0.01
+
+
+def test_gold_that_was_picked_by_its_answer_or_misplaced_is_noticed():
+    _, truth, table = panel(0, 5, [0.7] * 3)
+    y, votes = pd.Series(truth), Annotations.from_wide(table)
+    before = labels_of(votes)
+    changed = y[before != y][:30]
+    with pytest.warns(AgreementWarning, match="add those that you confirmed"):
+        after = pd.Series(labels_of(votes.with_gold(changed)))
+    assert after.drop(changed.index).equals(pd.Series(before).drop(changed.index))
+    with pytest.warns(AgreementWarning, match=r"few votes for \[2, 3, 4\]"):
+        labels_of(votes.with_gold(y[y < 2][:250]))
+    with pytest.warns(AgreementWarning, match="keyed by the right items"):
+        labels_of(votes.with_gold(y.shift(1)[1:101]))
 
 
 @pytest.mark.parametrize("model", [NoiseTransitionEstimator, AnnotatorNoiseEstimator])

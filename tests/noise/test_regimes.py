@@ -26,7 +26,7 @@ def accuracy(project, noise=None):
 
 @pytest.mark.parametrize(
     ("title", "least"),
-    list(zip(HARD_CASES, [0.99, 0.97, 0.99, 0.9, 0.94, 0.9, 0.87, 0.92, 0.75], strict=True)),
+    list(zip(HARD_CASES, [0.99, 0.97, 0.99, 0.9, 0.94, 0.9, 0.87, 0.92, 0.75, 0.9], strict=True)),
 )
 def test_each_hard_case_is_solved(title, least):
     assert min(accuracy(HARD_CASES[title](seed)) for seed in range(3)) > least
@@ -95,8 +95,9 @@ def test_twins_whom_nobody_can_check_keep_their_weight_and_get_a_warning():
     assert "err together, such as 0 and 1" in str(messages)
 
 
-def test_a_sound_panel_gets_no_warning():
-    assert not fit_quietly(Annotations.from_wide(panel(0, 3, [0.9, 0.85, 0.8, 0.8, 0.7])[2]))[1]
+@pytest.mark.parametrize("accuracies", [[0.9, 0.85, 0.8, 0.8, 0.7], [0.99] * 5, [1] * 3])
+def test_a_sound_panel_gets_no_warning(accuracies):
+    assert not fit_quietly(Annotations.from_wide(panel(0, 3, accuracies)[2]))[1]
 
 
 def test_an_adversary_explains_agreement_at_chance():

@@ -74,14 +74,11 @@ class _Problem(NamedTuple):
         return rows.T @ rows
 
 
-def fit_correction(gold: CodedVotes, proba: Floats, ranks: Ints | None) -> Correction | None:
+def fit_correction(gold: CodedVotes, proba: Floats, ranks: Ints | None) -> Correction:
     """Fit on gold items and the model's probabilities for them, of shape (n_items, n_classes).
 
-    ``ranks`` gives each class's place on an ordered scale. Gold of a single class gives None:
-    it was most likely picked by its answer, and would only push every item towards it.
+    ``ranks`` gives each class's place on an ordered scale.
     """
-    if len(np.unique(gold.gold)) < 2:
-        return None
     space = choose_features(gold, ranks)
     contenders, offset = _contenders(proba, gold.gold)
     answer = (contenders == gold.gold[:, np.newaxis]).argmax(axis=1)

@@ -118,9 +118,7 @@ def excess_correlation(a: Ints, b: Ints, kappa: Floats, n_items: Floats) -> Floa
     reliability = np.full(one.max() + 1, 0.5)
     for _ in range(60):
         partner = reliability[other]
-        best = (np.bincount(one, target * partner) + 5e-4) / (
-            np.bincount(one, say * partner**2) + 1e-3
-        )
+        best = np.bincount(one, target * partner) / (np.bincount(one, say * partner**2) + 1e-12)
         # Half steps, since full ones swing back and forth.
         reliability = (reliability + np.clip(best, -1, 1)) / 2
     excess = kappa - reliability[a] * reliability[b]

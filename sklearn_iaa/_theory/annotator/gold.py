@@ -1,6 +1,7 @@
 """Using gold labels: to correct a model's probabilities, and to describe the annotators anew."""
 
 from dataclasses import replace
+from enum import Enum, auto
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..._arrays import Floats, Ints, normalize
 from ..._votes.blocks import SumOverBlocks
 from ..._votes.coded import CodedVotes
 from ..._votes.collect import concatenate
+from ..posterior import most_voted
 from .correction import MOST_CONTENDERS, Correction, fit_correction
 from .features import log_floored
 from .fit import AnnotatorFit, count_against
@@ -23,11 +25,19 @@ _MOST_CELLS = 30_000
 _MOST_ITEMS = 5000
 # With this many gold labels, the description of the annotators follows the gold halfway.
 _HALFWAY = 25
+# Shares of the gold items that the model gets right, and by which that falls short of its claim.
+_HARDLY_EVER, _FAR_BELOW = 0.1, 0.35
 
 
 def count_gold(votes: CodedVotes) -> tuple[int]:
     """Count the gold items that have votes; the others teach nothing of the annotators."""
     return (int(np.count_nonzero(votes.has_gold & (votes.n_votes > 0))),)
+
+
+def votes_on_gold(votes: CodedVotes) -> tuple[Floats]:
+    """Count the votes for each class on the gold items."""
+    known = votes.take(np.flatnonzero(votes.has_gold))
+    return (np.bincount(known.label, known.weight, votes.n_classes).astype(float),)
 
 
 def gold_sample(sum_blocks: SumOverBlocks, n_gold: int, n_classes: int) -> CodedVotes:
@@ -41,21 +51,54 @@ def _gold_items(votes: CodedVotes, rate: float) -> tuple[list[CodedVotes]]:
     return ([votes.take(rows[np.random.default_rng(0).random(len(rows)) < rate])],)
 
 
+class GoldFault(Enum):
+    """A sign that gold is not what the correction takes it for."""
+
+    ONE_CLASS = auto()
+    ONLY_MISTAKES = auto()
+    UNRELATED = auto()
+
+
+def find_fault(gold: CodedVotes, proba: Floats) -> GoldFault | None:
+    """Look at gold items, and the model's probabilities for them, for signs of misuse."""
+    n, items, label = gold.n_items, np.arange(gold.n_items), proba.argmax(axis=1)
+    in_gold = np.bincount(gold.gold, minlength=gold.n_classes) / n
+    if in_gold.max() == 1:
+        return GoldFault.ONE_CLASS
+    right = np.mean(label == gold.gold)
+    right_by_vote = normalize(most_voted(gold.dense_counts()).astype(float))[
+        items, gold.gold
+    ].mean()
+    if n >= 5 and min(right, right_by_vote) < _HARDLY_EVER:
+        return GoldFault.ONLY_MISTAKES
+    # Doubtful items are at chance too, but there the model expects no better.
+    by_luck = in_gold[label].mean() + np.sqrt(0.25 / n)
+    if n >= _HALFWAY and right < min(by_luck, proba[items, label].mean() - _FAR_BELOW):
+        return GoldFault.UNRELATED
+    return None
+
+
 def correct(
     model: AnnotatorModel, gold: CodedVotes, ranks: Ints | None
-) -> tuple[Correction | None, float]:
-    """Return the correction, and the correlation that would make the model about as sure."""
+) -> tuple[Correction | None, float, GoldFault | None]:
+    """Return the correction, the correlation that matches its confidence, and any fault.
+
+    Gold that was picked by its answer gives no correction: it would push every item that way.
+    """
     proba = model.proba(gold)
+    fault = find_fault(gold, proba)
+    if fault in (GoldFault.ONE_CLASS, GoldFault.ONLY_MISTAKES):
+        return None, model.correlation, fault
     correction = fit_correction(gold, proba, ranks)
-    if correction is None or (n_votes := gold.n_votes.mean()) == 1:
-        return correction, model.correlation
+    if (n_votes := gold.n_votes.mean()) == 1:
+        return correction, model.correlation, fault
     before, after = (
         scores - scores.mean(axis=1, keepdims=True)
         for scores in (log_floored(proba), correction.log_scores(gold, proba))
     )
     sharper = max(np.vdot(before, after) / max(np.vdot(before, before), 1e-12), 1e-12)
     needed = temperature(n_votes, model.correlation) / sharper
-    return correction, float(np.clip((needed - 1) / (n_votes - 1), 0, 2))
+    return correction, float(np.clip((needed - 1) / (n_votes - 1), 0, 2)), fault
 
 
 def share_of_gold(n_gold: int) -> float:

@@ -96,14 +96,18 @@ class AnnotatorModel:
         The classes' probabilities are raised to the power ``sharpness``, which keeps a weak
         panel from sinking round by round to matrices that say nothing.
         """
-        proba = self.log_joint_by_level(votes, self.vote_weights(votes))
-        proba -= row_max(proba)[:, np.newaxis]
-        by_class = merge_levels(np.exp(proba, out=proba), votes.n_classes)
-        factor = by_class ** (sharpness - 1)
-        scale = (votes.n_votes > 0) / np.einsum("ic,ic->i", by_class, factor)
-        factor *= scale[:, np.newaxis]
-        proba *= np.tile(factor, proba.shape[1] // votes.n_classes)
-        return proba
+        joint = self.log_joint_by_level(votes, self.vote_weights(votes))
+        # This is the inner loop of the fit. With the items along the last axis, and in single
+        # precision, it runs several times as fast.
+        proba = joint.T.astype(np.float32, order="C")
+        proba -= proba.max(axis=0)
+        by_level = np.exp(proba, out=proba).reshape(-1, votes.n_classes, votes.n_items)
+        by_class = by_level.sum(axis=0)
+        factor = np.exp((sharpness - 1) * np.log(np.maximum(by_class, 1e-30)))
+        factor *= (votes.n_votes > 0) / (by_class * factor).sum(axis=0)
+        by_level *= factor
+        joint[:] = proba.T
+        return joint
 
 
 def merge_levels(proba: Floats, n_classes: int) -> Floats:

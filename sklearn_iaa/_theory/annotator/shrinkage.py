@@ -31,49 +31,62 @@ def fit_matrices(
 
     ``T``, of shape (n_classes, n_classes), fills in the classes that have hardly any counts.
     """
-    shape, merged = (n_annotators, len(T)), counts.merged()
-    average, totals, right = _summary(T, counts, n_annotators)
-    odds = _log_odds(average)
-    skill = _skills(odds, totals, right, _SPREADS[_spread_likelihood(odds, totals, right).argmax()])
-    if strength is None:
-        strength = float(_STRENGTHS[_strength_likelihood(average, skill, counts, totals).argmax()])
-    rows = counts.annotator, counts.truth
-    own = merged * tilted_row_sums(average, skill)[rows] / strength
-    if len(level_shares) == 1:
-        cells = counts._replace(value=own[:, np.newaxis])
-        return AnnotatorMatrices(average[np.newaxis], level_shares, skill, cells), strength
+    shape, rows = (n_annotators, len(T)), (counts.annotator, counts.truth)
+    merged, values = counts.merged(), counts.value.T
+    shared = [_average(T, counts, merged)]
+    if len(values) > 1:
+        shared = [_average(shared[0], counts, value) for value in values]
+    # Each vote is judged at its own level, so one who gets the hard items does not look bad.
+    totals = [counts.by_row(value, *shape) for value in values]
+    odds, right = np.concatenate([_log_odds(level) for level in shared]), _right(counts, shape[0])
+    by_level, all_levels = np.hstack(totals), sum(totals[1:], totals[0])
+    skill = _skills(
+        odds, by_level, right, _SPREADS[_spread_likelihood(odds, by_level, right).argmax()]
+    )
 
-    # At each level, an annotator is first taken to change as the average one does. Their own
-    # counts at that level then move them from there.
-    shared, by_level = [], []
-    for value in counts.value.T:
-        level = normalize(counts.pooled(value, len(T)) + _POOLED_STRENGTH * average)
-        expected = own * (level / average)[counts.truth, counts.label]
-        row_sums = tilted_row_sums(level, skill) + counts.by_row(expected, *shape)
-        by_level.append(expected + value * row_sums[rows] / max(strength, _LEAST_LEVEL_STRENGTH))
-        shared.append(level)
-    cells = counts._replace(value=np.column_stack(by_level))
-    return AnnotatorMatrices(np.array(shared), level_shares, skill, cells), strength
+    tilted = [tilted_cells(level, skill, counts) for level in shared]
+    row_sums = [tilted_row_sums(level, skill) for level in shared]
+    # The share of its row that each cell would have by skill alone, on that annotator's items.
+    expected = (
+        sum(
+            cells * (total / sums)[rows]
+            for cells, total, sums in zip(tilted, totals, row_sums, strict=True)
+        )
+        / all_levels[rows]
+    )
+    if strength is None:
+        strength = float(_STRENGTHS[_strength_likelihood(expected, counts, all_levels).argmax()])
+    # An annotator's habits are first taken to be the same at every level. Their counts at each
+    # level then move them from there.
+    habit = merged / (strength * expected)
+    own = [cells * habit for cells in tilted]
+    if len(values) > 1:
+        for cells, sums, value in zip(own, row_sums, values, strict=True):
+            weight = (sums + counts.by_row(cells, *shape)) / max(strength, _LEAST_LEVEL_STRENGTH)
+            cells += value * weight[rows]
+    departures = counts._replace(value=np.column_stack(own))
+    return AnnotatorMatrices(np.array(shared), level_shares, skill, departures), strength
 
 
 def annotators_differ(T: Floats, counts: Cells, n_annotators: int) -> bool:
     """Tell whether skills or confusions vary among annotators by more than chance."""
-    average, totals, right = _summary(T, counts, n_annotators)
-    by_spread = _spread_likelihood(_log_odds(average), totals, right)
+    merged = counts.merged()
+    average, totals = _average(T, counts, merged), counts.by_row(merged, n_annotators, len(T))
+    by_spread = _spread_likelihood(_log_odds(average), totals, _right(counts, n_annotators))
     if by_spread.max() - by_spread[0] > CLEAR_GAIN:
         return True
-    by_strength = _strength_likelihood(average, np.zeros(n_annotators), counts, totals)
+    by_strength = _strength_likelihood(average[counts.truth, counts.label], counts, totals)
     return bool(by_strength.max() - by_strength[-1] > CLEAR_GAIN)
 
 
-def _summary(T: Floats, counts: Cells, n_annotators: int) -> tuple[Floats, Floats, Floats]:
-    """Return the average matrix, and each annotator's votes by true class and right votes."""
-    merged = counts.merged()
-    return (
-        normalize(counts.pooled(merged, len(T)) + _POOLED_STRENGTH * T),
-        counts.by_row(merged, n_annotators, len(T)),
-        counts.by_annotator(merged * (counts.truth == counts.label), n_annotators),
-    )
+def _average(coarser: Floats, counts: Cells, values: Floats) -> Floats:
+    """Return the matrix of all annotators together, from a count for each cell."""
+    return normalize(counts.pooled(values, len(coarser)) + _POOLED_STRENGTH * coarser)
+
+
+def _right(counts: Cells, n_annotators: int) -> Floats:
+    """Return each annotator's expected number of right votes."""
+    return counts.by_annotator(counts.merged() * (counts.truth == counts.label), n_annotators)
 
 
 def _log_odds(T: Floats) -> Floats:
@@ -83,8 +96,8 @@ def _log_odds(T: Floats) -> Floats:
 def _spread_likelihood(odds: Floats, totals: Floats, right: Floats) -> Floats:
     """Return the log-likelihood of each of ``_SPREADS``, to second order.
 
-    ``odds`` has shape (n_classes,), ``totals`` (n_annotators, n_classes), and ``right``
-    (n_annotators,).
+    ``odds`` has shape (n_rows,), ``totals`` (n_annotators, n_rows), and ``right``
+    (n_annotators,), where the rows are those of the shared matrices.
     """
     chance = expit(odds)
     slope, curvature = right - totals @ chance, totals @ (chance * (1 - chance))
@@ -105,11 +118,12 @@ def _skills(odds: Floats, totals: Floats, right: Floats, spread: float) -> Float
     return skill
 
 
-def _strength_likelihood(T: Floats, skill: Floats, counts: Cells, totals: Floats) -> Floats:
-    """Return the log-likelihood of each of ``_STRENGTHS``, from a sample of whole rows."""
-    rate = min(_SAMPLED_CELLS / max(len(counts.value), 1), 1)
+def _strength_likelihood(expected: Floats, counts: Cells, totals: Floats) -> Floats:
+    """Return the log-likelihood of each of ``_STRENGTHS``, from a sample of whole rows.
+
+    ``expected`` has shape (n_cells,), and ``totals`` (n_annotators, n_classes).
+    """
+    rate = _SAMPLED_CELLS / max(len(expected), 1)
     sampled = np.random.default_rng(0).random(totals.shape, dtype=np.float32) < rate
-    cells = counts.take(sampled[counts.annotator, counts.truth])
-    mean = tilted_cells(T, skill, cells) / tilted_row_sums(T, skill)[cells.annotator, cells.truth]
-    sizes = totals[sampled & (totals > 0)]
-    return log_marginal_likelihood(_STRENGTHS, mean, cells.merged(), sizes)
+    kept, sizes = sampled[counts.annotator, counts.truth], totals[sampled & (totals > 0)]
+    return log_marginal_likelihood(_STRENGTHS, expected[kept], counts.take(kept).merged(), sizes)

@@ -109,7 +109,7 @@ def _constrain(root: Floats, method: str, settings: Settings) -> Floats:
 
 
 def _prior_with_gold(sums: AgreementSums, T: Floats) -> Floats:
-    # Gold is seldom a fair sample, so its shares stand for its own items only.
+    # Gold may not be a random sample, so the other items' shares still come from their votes.
     rest = sums.sizes.total() - sums.gold_items.sum()
     unmixed = transition.unmix(normalize(sums.labels + 1), T, steps=20)
     return normalize(sums.gold_items + rest * unmixed + 0.5)
@@ -133,7 +133,7 @@ def from_votes(
     if max(sums.sizes) < 3:
         # Both forms explain pairs equally well.
         return reversible
-    # Each step is an eigendecomposition: with many classes only a few are affordable.
+    # Each step costs about n_classes^3 operations, and all together may take 2e10.
     steps = int(np.clip(2e10 / len(sums.pairs) ** 3, 2, 200))
     symmetric = from_sums(sums, "symmetric", Settings(settings.prior), steps)
     gain, squares, n = sum_blocks(

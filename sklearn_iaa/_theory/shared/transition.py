@@ -1,4 +1,8 @@
-"""From the agreement matrix M = T' diag(prior) T back to T."""
+"""From the agreement matrix M = T' diag(prior) T back to T.
+
+Every matrix here has shape (n_classes, n_classes), and every vector (n_classes,). Equation
+numbers are those of Bucarelli et al. (CVPR 2023).
+"""
 
 import numpy as np
 
@@ -13,7 +17,7 @@ _MIN_STRENGTH = 30
 def matrix_root(A: Floats) -> Floats:
     """Return the symmetric square root, with negative eigenvalues taken as 0."""
     values, vectors = np.linalg.eigh(A)
-    # The root would blow a rounded zero up to 1e-8, and so break exact ties.
+    # An eigenvalue that should be 0 comes out near 1e-16, and its root would be a harmful 1e-8.
     values[values < 1e-15 * values[-1]] = 0
     return (vectors * np.sqrt(values)) @ vectors.T
 
@@ -36,7 +40,7 @@ def reversible_root(M: Floats) -> Floats:
 
 
 def symmetric_prior(M: Floats, max_steps: int = 500) -> tuple[Floats, bool]:
-    """Find the prior under which the symmetric root is stochastic, and if it did."""
+    """Return the prior under which the symmetric root's rows sum to 1, and whether it settled."""
     prior = M.sum(axis=1)
     for _ in range(max_steps):
         rows = symmetric_root(M, prior).sum(axis=1)
