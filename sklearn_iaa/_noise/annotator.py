@@ -34,6 +34,7 @@ from .base import NoiseModel, NoiseTraits
 _BLEND_AT_CHANCE = 0.95
 # From here on, the one matrix of alike annotators is known well enough to be trusted.
 _MANY_ITEMS = 300
+_FEW_PAIRS = 10
 # Annotators x classes; each such table takes 1.6 GB at this limit.
 MAX_ANNOTATOR_CELLS = 200_000_000
 
@@ -79,7 +80,7 @@ class AnnotatorNoiseEstimator(NoiseModel):
         plain Bayes' rule, with no search for copies and no hedge towards the vote shares.
     prior : array-like or mapping, default=None
         The true class shares, in the order of ``classes`` or else of the sorted
-        labels. By default they are estimated.
+        labels. By default they are estimated. Gold labels can outweigh them.
     classes : array-like, default=None
         All labels, including any that ``fit`` will not see.
 
@@ -163,36 +164,48 @@ class AnnotatorNoiseEstimator(NoiseModel):
         sums = blind(agreement_sums)
         if not n_gold:
             diagnosis.require_overlap(sums.n_overlap, len(annotators), gold_helps=True)
-        fitted = _fit_votes(blind, sums, len(annotators), constants, prior, strength)
+        # A stray second vote or two must not outweigh the gold.
+        by_gold_alone = sums.n_overlap < (_FEW_PAIRS if n_gold >= diagnosis.ENOUGH_GOLD else 1)
+        if by_gold_alone:
+            fitted = _unmeasured(len(classes), len(annotators), constants, prior)
+        else:
+            fitted = _fit_votes(blind, sums, len(annotators), constants, prior, strength)
 
         self.classes_, self.T_ = classes, fitted.model.T
         self.M_ = sums.M
         self.kappa_ = kappa(self.M_)
         weigher, fault = self._correct(fitted.model, sum_blocks, n_gold)
         if n_gold:
-            share = gold.share_of_gold(n_gold) if sums.n_overlap else 1
+            share = 1 if by_gold_alone else gold.share_of_gold(n_gold)
             fitted = gold.described_by_gold(
                 sum_blocks, fitted, weigher.correction, share, constants.sharpness, strength
             )
-            if not sums.n_overlap:
+            if by_gold_alone:
                 self.T_ = fitted.model.matrices.shared[0]
         self.prior_ = fitted.model.prior if prior is None else prior
         self.shrinkage_, self._skills = fitted.strength, fitted.skills
         self._matrices = stored.matrices_to_state(fitted.model.matrices)
         self._annotators = index_to_state(annotators)
 
-        n_items = sums.sizes.total()
-        diagnosis.warn_of_agreement(
-            sums, classes, explained=fitted.found_informed, uses_T=fitted.strength == np.inf
-        )
+        if not by_gold_alone:
+            diagnosis.warn_of_agreement(
+                sums, classes, explained=fitted.found_informed, uses_T=fitted.strength == np.inf
+            )
         diagnosis.warn_of_gold(n_gold, fault, sums.n_overlap)
+        self._check_labels(sum_blocks, sums, weigher, n_gold)
+
+    def _check_labels(
+        self, sum_blocks: SumOverBlocks, sums: AgreementSums, weigher: Weigher, n_gold: int
+    ) -> None:
+        """Compare the labels with the majority vote, and warn where they may be far wrong."""
+        n_items, classes = sums.sizes.total(), self.classes_
         overruling = compare_with_majority(sum_blocks, n_items, weigher.log_scores)
         if n_gold >= diagnosis.ENOUGH_GOLD and weigher.correction is not None:
             (on_gold,) = sum_blocks(gold.votes_on_gold)
             diagnosis.warn_if_gold_lacks_classes(overruling, on_gold, sums.labels, classes)
             return
-        if fitted.strength < np.inf or n_items < _MANY_ITEMS:
-            repeated = repeated_share(sum_blocks, n_items, fitted.model.pairs)
+        if self.shrinkage_ < np.inf or n_items < _MANY_ITEMS:
+            repeated = repeated_share(sum_blocks, n_items, weigher.model.pairs)
             diagnosis.warn_if_unsettled(overruling, repeated, self.correlated_pairs_)
         diagnosis.warn_of_lost_classes(overruling, classes)
 
@@ -265,6 +278,15 @@ class AnnotatorNoiseEstimator(NoiseModel):
         return table.sort_values("correlation", ascending=False, kind="stable", ignore_index=True)
 
 
+def _unmeasured(
+    n_classes: int, n_annotators: int, constants: Constants, prior: Floats | None
+) -> AnnotatorFit:
+    """Return the model that gold starts from where agreement cannot be measured."""
+    even = np.full(n_classes, 1 / n_classes) if prior is None else prior
+    T = uniform_noise(n_classes, estimate.UNMEASURED_SIGNAL)
+    return alike(shared_model(T, even, n_annotators, constants))
+
+
 def _fit_votes(
     sum_blocks: SumOverBlocks,
     sums: AgreementSums,
@@ -274,14 +296,9 @@ def _fit_votes(
     strength: float | None,
 ) -> AnnotatorFit:
     """Fit as much of the model as the votes alone can support."""
-    C = len(sums.labels)
-    if not sums.n_overlap:
-        even = np.full(C, 1 / C) if prior is None else prior
-        T = uniform_noise(C, estimate.UNMEASURED_SIGNAL)
-        return alike(shared_model(T, even, n_annotators, constants))
     shared = shared_model(*estimate.default_noise(sum_blocks, sums, prior), n_annotators, constants)
     fitted = alike(shared)
-    if n_annotators and C > 1:
+    if n_annotators and len(sums.labels) > 1:
         fitted = fit_annotators(
             sum_blocks,
             shared,

@@ -29,7 +29,7 @@ def matrices_to_state(matrices: AnnotatorMatrices) -> State:
     return {
         "shared": matrices.shared,
         "level_shares": matrices.level_shares,
-        "skill": matrices.skill,
+        "tilt": matrices.tilt,
         "own": _keyed(_CELLS, matrices.own),
     }
 
@@ -37,7 +37,7 @@ def matrices_to_state(matrices: AnnotatorMatrices) -> State:
 def matrices_from_state(state: State) -> AnnotatorMatrices:
     """Undo ``matrices_to_state``."""
     own = Cells(*(state["own"][key] for key in _CELLS))
-    return AnnotatorMatrices(state["shared"], state["level_shares"], state["skill"], own)
+    return AnnotatorMatrices(state["shared"], state["level_shares"], state["tilt"], own)
 
 
 def weigher_to_state(weigher: Weigher) -> State:

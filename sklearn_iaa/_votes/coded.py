@@ -45,7 +45,10 @@ class CodedVotes:
     def require_annotator(self) -> Ints:
         """Return the annotator of each vote, or say that they are unknown."""
         if self.annotator is None:
-            raise ValueError("Counts do not say who voted. Use .counts instead.")
+            raise ValueError(
+                "Counts do not say who voted, and nor do anonymous votes. Read the votes with "
+                "their annotators, or use .counts instead."
+            )
         return self.annotator
 
     @property

@@ -112,3 +112,9 @@ def test_mean_posterior_of_a_rare_class_favours_the_common_one():
     T, tables = uniform(2, 0.4), np.array(list(np.ndindex(2, 2, 2)))
     mean = T[1][tables].prod(axis=1) @ bayes(tables, T, [0.9, 0.1])
     assert_allclose(mean, [0.69961, 0.30039], atol=1e-5)
+
+
+@pytest.mark.parametrize("shares", [[0.4, 0.4, 0.2], [0.25] * 4, [0.9, 0.1]])
+def test_a_matrix_at_chance_has_a_floored_inverse(shares):
+    T = np.tile(shares, (len(shares), 1))
+    assert_allclose(transition.floored_inverse(T, 0.2), T + (np.eye(len(T)) - T) / 0.2, atol=1e-4)

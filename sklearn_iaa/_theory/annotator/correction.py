@@ -18,11 +18,11 @@ from ..posterior import softmax
 from .features import FeatureSpace, Weights, choose_features, log_floored
 
 # Prior standard deviations of the weights. Where several are listed, each is tried.
-_SHARPEN, _SHARE, _BIAS, _SCALE, _SLOPE = 0.4, 1.0, 0.3, 0.5, 0.5
-_CONFUSIONS = (0.2, 1.0)
+_SHARPEN, _SHARE, _BIAS, _SCALE, _SLOPE = 0.35, 0.5, 0.3, 0.3, 0.7
+_CONFUSIONS = (0.15, 1.0)
 _TRUSTS = (0.5, 1.5, 4.5)
 # The chance that a gold label is itself wrong, so that one such cannot outweigh the rest.
-_WRONG_GOLD = 0.02
+_WRONG_GOLD = 0.01
 _MAX_STEPS = 12
 # In log-likelihood.
 _TOLERANCE = 0.05
@@ -140,8 +140,9 @@ def _mode(
             trial = evaluate(theta + length * step)
             if trial[0] > value:
                 break
+        # If the step gained much more or less than the curvature promised, that is out of date.
         if abs(trial[0] - value - promised) > 0.1 * promised:
             curvature = None
         theta, (value, proba, right) = theta + length * step, trial
-    volume = np.log(precision).sum() / 2 - np.log(factor[0].diagonal()).sum()
-    return theta, float(value + volume), kept
+    log_occam_factor = np.log(precision).sum() / 2 - np.log(factor[0].diagonal()).sum()
+    return theta, float(value + log_occam_factor), kept

@@ -20,8 +20,13 @@ _MIN_SHARED_ITEMS = 30
 # Of the less busy one's items. Rarer meetings would cost time and change few labels.
 _MIN_SHARED_PART = 0.05
 _STANDARD_ERRORS = 2
-# In standard errors, and on the scale of kappa.
-_BEYOND_CHANCE, _TWINS = 3, 0.98
+# Two annotators surely agree, or disagree, if their kappa is this many standard errors from 0.
+_SURE = 3
+# From this kappa on, two annotators are all but identical.
+_TWINS = 0.98
+# One whose two random votes differ less often than this hardly ever changes their label.
+_LEAST_VARIETY = 0.02
+_RELIABILITY_STEPS = 60
 # Weaker correlations would hardly discount a vote.
 _LEAST_CORRELATION = 0.15
 # Nobody is taken as more reliable than this, so that two who always agree count as copies
@@ -77,7 +82,7 @@ def find_correlated_pairs(
     shares = normalize(label_counts + 1e-12)
     variety = 1 - np.einsum("ac,ac->a", shares, shares)
     # Agreement with one who hardly ever changes their label says nothing.
-    load = np.where(variety > 0.02, load, 0).round(6)
+    load = np.where(variety > _LEAST_VARIETY, load, 0).round(6)
     busiest = np.sort(np.argsort(-load, kind="stable")[:MAX_WATCHED])
     busiest = busiest[load[busiest] >= _MIN_SHARED_ITEMS]
     (met,) = sum_blocks(_count_meetings, busiest)
@@ -94,13 +99,13 @@ def find_correlated_pairs(
     correlation = excess_correlation(a, b, kappa, n)
     kept = correlation >= _LEAST_CORRELATION
     overlap = np.minimum(correlation**power, _MOST_OVERLAP)
-    witness = ~kept & (np.abs(kappa) * np.sqrt(n) > _BEYOND_CHANCE)
-    if not _holds_triangle(a[witness], b[witness], len(members)):
+    independent = ~kept & (np.abs(kappa) * np.sqrt(n) > _SURE)
+    if not _holds_triangle(a[independent], b[independent], len(members)):
         # It takes three who agree independently to measure a reliability. Without them, a group
         # that agrees may as well be experts, so it keeps enough weight to outvote any other one.
         # If nobody else agrees with anybody, the group is all that there is to go by.
         overlap /= 2
-        kept &= witness.any() | (kappa > _TWINS)
+        kept &= independent.any() | (kappa > _TWINS)
     return CorrelatedPairs(first[kept], second[kept], correlation[kept], overlap[kept])
 
 
@@ -112,13 +117,20 @@ def excess_correlation(a: Ints, b: Ints, kappa: Floats, n_items: Floats) -> Floa
     """
     # When two groups each agree within themselves, the votes cannot show which of them is
     # copying. Near-perfect agreement is the likelier to come from copying, so it gets
-    # little say in the reliabilities.
-    say = np.tile(n_items * np.maximum(1 - np.abs(kappa), 0.02) ** 4, 2)
-    one, other, target = np.concatenate([a, b]), np.concatenate([b, a]), say * np.tile(kappa, 2)
+    # little influence on the reliabilities: a pair counts by its disagreement to the fourth
+    # power, which is enough to tell copies that are 80% faithful from good annotators.
+    influence = np.tile(n_items * np.maximum(1 - np.abs(kappa), 0.02) ** 4, 2)
+    one, other, target = (
+        np.concatenate([a, b]),
+        np.concatenate([b, a]),
+        influence * np.tile(kappa, 2),
+    )
     reliability = np.full(one.max() + 1, 0.5)
-    for _ in range(60):
+    for _ in range(_RELIABILITY_STEPS):
         partner = reliability[other]
-        best = np.bincount(one, target * partner) / (np.bincount(one, say * partner**2) + 1e-12)
+        best = np.bincount(one, target * partner) / (
+            np.bincount(one, influence * partner**2) + 1e-12
+        )
         # Half steps, since full ones swing back and forth.
         reliability = (reliability + np.clip(best, -1, 1)) / 2
     excess = kappa - reliability[a] * reliability[b]
@@ -157,6 +169,7 @@ def _position(votes: CodedVotes, members: Ints) -> Ints:
 def _gram(table: Any) -> Floats:
     """Return table.T @ table, by BLAS where the sparse table is full enough for it to win."""
     n, width = table.shape
+    # Measured: BLAS wins once about one cell in 25 is filled.
     if table.nnz < 0.04 * n * width:
         return (table.T.tocsr() @ table).toarray()
     product, step = np.zeros((width, width)), max(_BLOCK_CELLS // width, 1)

@@ -114,6 +114,8 @@ class FeatureSpace:
             place[self.annotators] = np.arange(len(self.annotators))
             column = place[votes.annotator]
         n_votes = votes.n_votes[votes.item]
+        # The root keeps the features' size about the same for few votes and many. A lone vote
+        # is halved, as is the distance from one of two votes to their mean.
         own = votes.weight / np.sqrt(n_votes) * np.where(n_votes > 1, 1, 0.5)
         return column, own, own * (n_votes > 1)
 

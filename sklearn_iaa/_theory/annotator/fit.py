@@ -21,14 +21,16 @@ from .slices import fit_slices
 
 # With more classes, a matrix has too many cells to be estimated for two levels of difficulty.
 _MOST_CLASSES_WITH_LEVELS = 32
-# In standard errors.
-_BEYOND_CHANCE = 5
+# An annotator is surely not at chance if confirmed, or opposed, by this many standard errors.
+_SURE = 5
+# One counts as informed from this share of the way from chance to perfect.
+_INFORMED = 0.2
 
 
 class Constants(NamedTuple):
     """What benchmarks/constants.py chooses on the real sets."""
 
-    rounds: int = 5  # more drift away from the classes that people meant
+    rounds: int = 5  # of EM; with many more, the classes drift from what people meant
     start_power: float = 2  # of the tallies in the first vote
     sharpness: float = 1.15  # the power of the probabilities that votes are counted against
     overlap_power: float = 2  # of a pair's correlation
@@ -51,7 +53,7 @@ class AnnotatorFit:
 def alike(model: AnnotatorModel) -> AnnotatorFit:
     """Describe a model in which every annotator has the matrix T."""
     skill = matrix_skill(model.T, model.prior)
-    return AnnotatorFit(model, np.full(len(model.matrices.skill), skill))
+    return AnnotatorFit(model, np.full(len(model.matrices.tilt), skill))
 
 
 def shared_model(
@@ -104,19 +106,21 @@ def fit_annotators(
         if step:
             counts, items = count_against(sum_blocks, guess, C)
         level_shares = normalize(items.sum(axis=1) + 1)
-        matrices, used = fit_matrices(shared.T, counts, level_shares, A, strength)
+        matrices, fitted_strength = fit_matrices(shared.T, counts, level_shares, A, strength)
         prior = shared.prior if fixed_prior else normalize(items.sum(axis=0) + 1)
         model = replace(shared, prior=prior, matrices=matrices, slices=slices, pairs=pairs, say=say)
         guess = partial(model.expected_classes, sharpness=constants.sharpness)
 
     skills, load = counted_skills(counts, label_counts, slices), label_counts.sum(axis=1)
-    informed = skills > 1 / C + 0.2 * (1 - 1 / C)
-    margin = _BEYOND_CHANCE * error + 1e-6
+    informed = skills > 1 / C + _INFORMED * (1 - 1 / C)
+    margin = _SURE * error + 1e-6
     # An adversary lowers everyone's confirmation, so then it is the fit that must find the rest.
     has_adversary = (
         (confirmed < -margin) & (skills < 1 / C)
     ).any() and load @ informed > load.sum() / 2
-    return AnnotatorFit(model, skills, used, bool(has_adversary or (confirmed > margin).any()))
+    return AnnotatorFit(
+        model, skills, fitted_strength, bool(has_adversary or (confirmed > margin).any())
+    )
 
 
 def count_against(

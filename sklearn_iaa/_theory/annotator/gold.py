@@ -26,7 +26,7 @@ _MOST_ITEMS = 5000
 # With this many gold labels, the description of the annotators follows the gold halfway.
 _HALFWAY = 25
 # Shares of the gold items that the model gets right, and by which that falls short of its claim.
-_HARDLY_EVER, _FAR_BELOW = 0.1, 0.35
+_HARDLY_EVER, _FAR_BELOW = 0.1, 0.3
 
 
 def count_gold(votes: CodedVotes) -> tuple[int]:
@@ -72,7 +72,7 @@ def find_fault(gold: CodedVotes, proba: Floats) -> GoldFault | None:
     if n >= 5 and min(right, right_by_vote) < _HARDLY_EVER:
         return GoldFault.ONLY_MISTAKES
     # Doubtful items are at chance too, but there the model expects no better.
-    by_luck = in_gold[label].mean() + np.sqrt(0.25 / n)
+    by_luck = in_gold[label].mean() + 1 / np.sqrt(n)  # two standard errors, at most
     if n >= _HALFWAY and right < min(by_luck, proba[items, label].mean() - _FAR_BELOW):
         return GoldFault.UNRELATED
     return None
@@ -92,6 +92,8 @@ def correct(
     correction = fit_correction(gold, proba, ranks)
     if (n_votes := gold.n_votes.mean()) == 1:
         return correction, model.correlation, fault
+    # The slope of the corrected log-odds on the uncorrected ones is how much sharper they are.
+    # The correlation is then the one that lowers a typical item's temperature by as much.
     before, after = (
         scores - scores.mean(axis=1, keepdims=True)
         for scores in (log_floored(proba), correction.log_scores(gold, proba))
@@ -126,11 +128,11 @@ def described_by_gold(
     (label_counts,) = sum_blocks(count_labels)
     A, C = label_counts.shape
     counts, items = count_against(sum_blocks, guess, C)
-    matrices, used = fit_matrices(model.T, counts, np.ones(1), A, strength)
+    matrices, strength = fit_matrices(model.T, counts, np.ones(1), A, strength)
     slices = fit_slices(counts, label_counts)
     described = replace(model, prior=normalize(items[0] + 1), matrices=matrices)
     skills = counted_skills(counts, label_counts, slices)
-    return replace(fitted, model=described, skills=skills, strength=used)
+    return replace(fitted, model=described, skills=skills, strength=strength)
 
 
 def _class_totals(votes: CodedVotes, guess: partial[Floats]) -> tuple[Floats]:

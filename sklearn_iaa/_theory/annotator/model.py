@@ -37,7 +37,7 @@ class AnnotatorModel:
 
     def with_newcomer(self) -> "AnnotatorModel":
         """Return the model with one more annotator, who is taken to be average."""
-        matrices = replace(self.matrices, skill=np.append(self.matrices.skill, 0))
+        matrices = replace(self.matrices, tilt=np.append(self.matrices.tilt, 0))
         slices = self.slices
         if slices is not None:
             slices = slices._replace(log_ratio=np.pad(slices.log_ratio, ((0, 1), (0, 0))))

@@ -12,7 +12,7 @@ from ..dirichlet import log_marginal_likelihood
 from .counts import Cells
 from .matrices import AnnotatorMatrices, tilted_cells, tilted_row_sums
 
-# The candidates for the standard deviation of skill, and for the average's weight in votes.
+# The candidates for the standard deviation of tilt, and for the average's weight in votes.
 _SPREADS = np.array([0.001, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5])
 _STRENGTHS = np.geomspace(1, 3000, 12)
 # In votes: what a coarser estimate is worth in each row of a finer one.
@@ -40,13 +40,13 @@ def fit_matrices(
     totals = [counts.by_row(value, *shape) for value in values]
     odds, right = np.concatenate([_log_odds(level) for level in shared]), _right(counts, shape[0])
     by_level, all_levels = np.hstack(totals), sum(totals[1:], totals[0])
-    skill = _skills(
+    tilt = _tilts(
         odds, by_level, right, _SPREADS[_spread_likelihood(odds, by_level, right).argmax()]
     )
 
-    tilted = [tilted_cells(level, skill, counts) for level in shared]
-    row_sums = [tilted_row_sums(level, skill) for level in shared]
-    # The share of its row that each cell would have by skill alone, on that annotator's items.
+    tilted = [tilted_cells(level, tilt, counts) for level in shared]
+    row_sums = [tilted_row_sums(level, tilt) for level in shared]
+    # The share of its row that each cell would have by tilt alone, on that annotator's items.
     expected = (
         sum(
             cells * (total / sums)[rows]
@@ -65,11 +65,11 @@ def fit_matrices(
             weight = (sums + counts.by_row(cells, *shape)) / max(strength, _LEAST_LEVEL_STRENGTH)
             cells += value * weight[rows]
     departures = counts._replace(value=np.column_stack(own))
-    return AnnotatorMatrices(np.array(shared), level_shares, skill, departures), strength
+    return AnnotatorMatrices(np.array(shared), level_shares, tilt, departures), strength
 
 
 def annotators_differ(T: Floats, counts: Cells, n_annotators: int) -> bool:
-    """Tell whether skills or confusions vary among annotators by more than chance."""
+    """Tell whether tilts or confusions vary among annotators by more than chance."""
     merged = counts.merged()
     average, totals = _average(T, counts, merged), counts.by_row(merged, n_annotators, len(T))
     by_spread = _spread_likelihood(_log_odds(average), totals, _right(counts, n_annotators))
@@ -106,16 +106,16 @@ def _spread_likelihood(odds: Floats, totals: Floats, right: Floats) -> Floats:
     return terms.sum(axis=1) / 2
 
 
-def _skills(odds: Floats, totals: Floats, right: Floats, spread: float) -> Floats:
-    """Return the most probable skills under a normal prior, by six steps of Newton's method."""
-    skill, against = np.zeros(len(right)), np.exp(-odds)
+def _tilts(odds: Floats, totals: Floats, right: Floats, spread: float) -> Floats:
+    """Return the most probable tilts under a normal prior, by six steps of Newton's method."""
+    tilt, against = np.zeros(len(right)), np.exp(-odds)
     for _ in range(6):
-        chance = 1 / (1 + np.outer(np.exp(-skill), against))
+        chance = 1 / (1 + np.outer(np.exp(-tilt), against))
         expected = totals * chance
-        slope = right - expected.sum(axis=1) - skill / spread**2
+        slope = right - expected.sum(axis=1) - tilt / spread**2
         curvature = np.einsum("ac,ac->a", expected, 1 - chance) + 1 / spread**2
-        skill += np.clip(slope / curvature, -1, 1)
-    return skill
+        tilt += np.clip(slope / curvature, -1, 1)
+    return tilt
 
 
 def _strength_likelihood(expected: Floats, counts: Cells, totals: Floats) -> Floats:

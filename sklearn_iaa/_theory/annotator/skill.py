@@ -37,7 +37,8 @@ def counted_skills(counts: Cells, label_counts: Floats, slices: Slices | None) -
     # The hits that the same labels would score by luck, if shuffled among the same items.
     luck = normalize(totals + 1e-12)
     if slices is not None:
-        # To choose items of one class, as a rule does, is skill and not luck.
+        # To choose items of one class, as a rule does, is skill and not luck. So the slice's
+        # departure from the overall class shares is taken out of what luck could give.
         luck -= overall * np.expm1(slices.log_ratio)
     hits = (counts.truth == counts.label) - luck[counts.annotator, counts.label]
     room = _room(overall)

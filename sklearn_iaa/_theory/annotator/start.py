@@ -10,11 +10,14 @@ from .dependence import CorrelatedPairs
 
 # An annotator keeps a full say if they may be half as well confirmed as the average one.
 _ENOUGH = 0.5
+# "May be" means within this many standard errors. Nobody loses their say altogether.
 _STANDARD_ERRORS = 2.25
 _LEAST_SAY = 0.1
+# The chance of finding a difference among annotators who are alike.
 _SIGNIFICANCE = 1e-4
 # An item starts as clear to the degree that more than this share of its votes agree.
 _CLEAR_SHARE = 0.5
+# Every item starts with at least this probability of each level.
 _LEAST_LEVEL = 0.1
 
 
@@ -34,16 +37,18 @@ def confirmation(
     Returns that on the scale of kappa and its standard error, both of shape (n_annotators,),
     and its mean over all votes.
     """
-    n, support, worth, squares = sum_blocks(_support, pairs)
+    n, support, total_weight, squares = sum_blocks(_support, pairs)
     load, shares = label_counts.sum(axis=1), normalize(label_counts + 1e-12)
-    discounted = shares * worth[:, np.newaxis]
+    discounted = shares * total_weight[:, np.newaxis]
+    # The support that each annotator would get by luck, from everyone else's shares of labels.
     chance = np.einsum("ac,ac->a", shares, normalize(discounted.sum(axis=0) - discounted + 1))
-    beyond, room = support - n * chance, n * (1 - chance) + 1e-9
+    excess, most_excess = support - n * chance, n * (1 - chance) + 1e-9
+    # Of one vote's support around chance, pooled over all annotators.
     variance = max(squares - 2 * chance @ support + n @ chance**2, 0) / n.sum()
     # One who gives the same label to every item is exactly at chance, with no error.
-    leeway = 1 - np.minimum(load / n_items, 1) * np.einsum("ac,ac->a", shares, shares)
-    error = np.sqrt(variance * (n + 1) * np.maximum(leeway, 0))
-    return beyond / room, error / room, float(beyond.sum() / room.sum())
+    random_part = 1 - np.minimum(load / n_items, 1) * np.einsum("ac,ac->a", shares, shares)
+    error = np.sqrt(variance * (n + 1) * np.maximum(random_part, 0))
+    return excess / most_excess, error / most_excess, float(excess.sum() / most_excess.sum())
 
 
 def confirmation_varies(confirmed: Floats, error: Floats, mean: float) -> bool:
@@ -54,8 +59,8 @@ def confirmation_varies(confirmed: Floats, error: Floats, mean: float) -> bool:
 
 def say_in_first_vote(confirmed: Floats, error: Floats, mean: float) -> Floats:
     """Return each annotator's weight in the first vote, from ``confirmation``."""
-    hopeful = confirmed + _STANDARD_ERRORS * error
-    return np.clip(hopeful / (_ENOUGH * max(mean, 1e-3)), _LEAST_SAY, 1)
+    upper_limit = confirmed + _STANDARD_ERRORS * error
+    return np.clip(upper_limit / (_ENOUGH * max(mean, 1e-3)), _LEAST_SAY, 1)
 
 
 def first_guess(

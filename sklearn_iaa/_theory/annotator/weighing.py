@@ -30,7 +30,8 @@ class Weigher:
         for rows, chunk in votes.chunks(chunk_cells(votes)):
             weight = self.model.vote_weights(chunk)
             joint = self.model.log_joint(chunk, weight)
-            # Discounts move probability among the classes, and must not raise the score.
+            # P(votes) is what a noise model's score reports. It is taken without the discounts,
+            # since counting votes for less would raise it without explaining them any better.
             marginal = log_total(
                 joint.copy() if weight is None else self.model.log_joint(chunk, None)
             )

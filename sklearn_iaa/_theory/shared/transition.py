@@ -100,7 +100,8 @@ def smooth(T: Floats, eta: float) -> Floats:
 
 def floored_inverse(T: Floats, floor: float) -> Floats:
     """Invert T after lifting its eigenvalues to ``floor``."""
-    values, vectors = np.linalg.eig(T)
+    # Equal eigenvalues, as at chance, may get one and the same eigenvector. A nudge parts them.
+    values, vectors = np.linalg.eig(T + np.diag(np.linspace(0, 1e-10, len(T))))
     if values.real.min() >= floor:
         return np.linalg.inv(T).astype(float)
     values = np.where(values.real < floor, floor, values)
