@@ -67,6 +67,15 @@ class Groups(NamedTuple):
         """Average within each group; 0 for an empty one."""
         return self.total(values) / np.maximum(self.sizes, 1)
 
+    def copies_for_one_rate(self, sampled: Bools) -> Floats:
+        """Return how often to count each item, so that all groups are sampled at the lowest rate.
+
+        A random sample of each group is then like one of the whole, only a little more even.
+        The result has shape (n_items,), and is 0 in a group without a sampled item.
+        """
+        rate = self.mean(sampled[:, None].astype(float)).ravel()
+        return (rate / rate[rate > 0].min())[self.of_item]
+
 
 def _from_sample(
     truth: Floats, predicted: Floats, sampled: Bools, groups: Groups, confidence: float, miss: float

@@ -1,7 +1,7 @@
 """Any number of estimates from one out-of-fold posterior."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,13 @@ from .._theory.intervals import Groups, Interval, group_means
 from ..exceptions import InputWarning
 from ..metrics._per_item import NO_PREDICTION, values_by_item
 from ..metrics._scales import scores_of
+
+
+class Grouping(NamedTuple):
+    """What ``by=`` says: each item's group, and the groups' names."""
+
+    groups: Groups
+    names: pd.Index
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +37,8 @@ class Audit:
         return self.proba.argmax(axis=1)
 
     def class_shares(self, by: Any = None) -> pd.DataFrame:
-        """Estimate each class's share; ``by`` is as in the public function."""
-        groups, names = _read_groups(self.votes, by)
+        """Estimate each class's share; ``by`` is as in the public function, or a Grouping."""
+        groups, names = read_groups(self.votes, by)
         coded, ranks = coded_votes(self.votes), class_ranks(self.votes)
         is_gold = coded.gold[:, None] == np.arange(coded.n_classes)
         found = self._means(is_gold, self.proba, groups)
@@ -50,7 +57,7 @@ class Audit:
 
     def mean_score(self, by: Any = None) -> pd.DataFrame:
         """Estimate the mean on an ordered scale."""
-        groups, names = _read_groups(self.votes, by)
+        groups, names = read_groups(self.votes, by)
         scores = scores_of(self.votes)
         lowest, span = scores.min(), np.ptp(scores)
         unit = (scores - lowest) / (span or 1)
@@ -62,7 +69,7 @@ class Audit:
 
     def accuracy(self, predicted: Ints, by: Any = None) -> pd.DataFrame:
         """Estimate how often class codes are right, on the items that have one."""
-        groups, names = _read_groups(self.votes, by)
+        groups, names = read_groups(self.votes, by)
         is_class, given = predicted >= 0, predicted != NO_PREDICTION
         right = is_class & (predicted == coded_votes(self.votes).gold)
         chance = np.zeros(len(predicted))
@@ -93,9 +100,12 @@ class Audit:
         return found._replace(low=found.low * np.nan, high=found.high * np.nan)
 
 
-def _read_groups(votes: Annotations, by: Any) -> tuple[Groups, pd.Index]:
+def read_groups(votes: Annotations, by: Any) -> Grouping:
+    """Line ``by=`` up with the items; None makes one group of all."""
+    if isinstance(by, Grouping):
+        return by
     if by is None:
-        return Groups(np.zeros(len(votes), dtype=int), 1), pd.Index(["all"], name="group")
+        return Grouping(Groups(np.zeros(len(votes), dtype=int), 1), pd.Index(["all"], name="group"))
     if isinstance(by, str):
         if by not in votes.items.names:
             raise ValueError(
@@ -113,7 +123,7 @@ def _read_groups(votes: Annotations, by: Any) -> tuple[Groups, pd.Index]:
             InputWarning,
         )
     codes, names = values.factorize(sort=True, use_na_sentinel=False)
-    return Groups(codes, len(names)), names.rename(getattr(by, "name", None) or "group")
+    return Grouping(Groups(codes, len(names)), names.rename(getattr(by, "name", None) or "group"))
 
 
 def _table(found: Interval, index: pd.Index) -> pd.DataFrame:

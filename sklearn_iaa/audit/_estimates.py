@@ -18,7 +18,7 @@ from .._validation import check_number
 from ..exceptions import InputWarning
 from ..metrics._per_item import NO_PREDICTION, UNKNOWN_CLASS, predicted_codes
 from ..metrics._scales import scores_of
-from ._audit import Audit
+from ._audit import Audit, Grouping, read_groups
 from ._sample import random_sample
 
 # Getting all the gold right is suspect once the model, which hears every vote, misses this many.
@@ -33,12 +33,16 @@ def _read(votes: Any, noise: Any) -> Annotations:
     return as_annotations(votes, declared_classes(noise), flat_ok=True)
 
 
-def _audit(votes: Annotations, noise: Any, sample: Any, confidence: float) -> Audit:
+def _audit(
+    votes: Annotations, by: Any, noise: Any, sample: Any, confidence: float
+) -> tuple[Audit, Grouping | None]:
+    """Check the arguments and fit the model; ``by`` comes back lined up with the items."""
     check_number("confidence", confidence, 0, 1)
-    sampled = random_sample(votes, sample)
+    grouping = None if by is None else read_groups(votes, by)
+    sampled = random_sample(votes, sample, None if grouping is None else grouping.groups)
     # A frozen model may have seen this gold, so it is fitted afresh like any other.
     noise = AnnotatorNoiseEstimator() if noise is None else unfrozen(noise)
-    return Audit(votes, out_of_fold_posterior(noise, votes), sampled, confidence)
+    return Audit(votes, out_of_fold_posterior(noise, votes), sampled, confidence), grouping
 
 
 def class_shares(
@@ -57,7 +61,7 @@ def class_shares(
     by : array-like of shape (n_items,), mapping, Series or str, default=None
         A group for each item, or the name of one of the columns that name the items. A
         mapping or a pandas Series is matched by item. Each group's interval rests on its
-        own gold, so little gold gives a wide one.
+        own gold, so little gold gives a wide one. Each group may be sampled at its own rate.
     noise : noise model, default=None
         Copies of it are fitted. None means ``AnnotatorNoiseEstimator()``.
     sample : list of item ids, or True or False for each item, default=None
@@ -96,7 +100,8 @@ def class_shares(
     >>> bool(low < 0.25 < high < 0.5)
     True
     """
-    return _audit(_read(votes, noise), noise, sample, confidence).class_shares(by)
+    audit, by = _audit(_read(votes, noise), by, noise, sample, confidence)
+    return audit.class_shares(by)
 
 
 def mean_score(
@@ -136,7 +141,8 @@ def mean_score(
     """
     read = _read(votes, noise)
     scores_of(read)  # refuses unordered text before anything is fitted
-    return _audit(read, noise, sample, confidence).mean_score(by)
+    audit, by = _audit(read, by, noise, sample, confidence)
+    return audit.mean_score(by)
 
 
 def accuracy(
@@ -191,7 +197,7 @@ def accuracy(
         raise TypeError("The predictions come first: call accuracy(predictions, votes).")
     read = _read(votes, noise)
     predicted = None if predictions is None else _read_predictions(predictions, read)
-    audit = _audit(read, noise, sample, confidence)
+    audit, by = _audit(read, by, noise, sample, confidence)
     if predicted is None:
         return audit.accuracy(audit.labels, by)
     _warn_if_made_with_gold(predicted, audit)

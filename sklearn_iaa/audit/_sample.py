@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from .._annotations import Annotations, coded_votes, majority_codes
+from .._annotations.frames import as_pandas
 from .._arrays import Bools
 from .._messages import count, preview, warn
-from .._theory.intervals import chance_of_imbalance
+from .._theory.intervals import Groups, chance_of_imbalance
 from .._theory.posterior import row_max
 from ..exceptions import InputWarning
 from ..metrics._per_item import values_by_item
@@ -38,6 +39,8 @@ def gold_sample(votes: Annotations, sample: Any) -> Bools:
 def _marked(votes: Annotations, sample: Any) -> Bools:
     if not pd.api.types.is_list_like(sample):
         raise ValueError(f"Got sample={sample!r}. {_SAMPLE_FORMS}")
+    if not isinstance(sample, Mapping | pd.Series):
+        sample = list(as_pandas(sample))
     items, listed = votes.items.to_flat_index(), list(sample)
     values = list(sample.values()) if isinstance(sample, Mapping) else listed
     if pd.api.types.infer_dtype(values) == "boolean":
@@ -56,7 +59,7 @@ def _marked(votes: Annotations, sample: Any) -> Bools:
     return items.isin(ids)
 
 
-def random_sample(votes: Annotations, sample: Any) -> Bools:
+def random_sample(votes: Annotations, sample: Any, groups: Groups | None = None) -> Bools:
     """Return ``gold_sample``, with a warning if it is empty or clearly not random."""
     sampled = gold_sample(votes, sample)
     if not sampled.any():
@@ -66,7 +69,7 @@ def random_sample(votes: Annotations, sample: Any) -> Bools:
             "guess. Check about 100 random items, and add them with votes.with_gold(...).",
             InputWarning,
         )
-    elif (sign := sign_of_picking(votes, sampled)) is not None:
+    elif (sign := sign_of_picking(votes, sampled, groups)) is not None:
         warn(
             f"The gold items are no random sample: {sign}. So the estimates may be biased, and "
             "the intervals may miss. In sample=, name only the gold items drawn at random.",
@@ -75,8 +78,11 @@ def random_sample(votes: Annotations, sample: Any) -> Bools:
     return sampled
 
 
-def sign_of_picking(votes: Annotations, sampled: Bools) -> str | None:
-    """Describe how the votes on these items differ from all, if chance cannot explain it."""
+def sign_of_picking(votes: Annotations, sampled: Bools, groups: Groups | None = None) -> str | None:
+    """Describe how the votes on these items differ from all, if chance cannot explain it.
+
+    Each of the ``groups`` may have been sampled at a rate of its own.
+    """
     coded, majority = coded_votes(votes), majority_codes(votes)
     lead = np.concatenate([row_max(chunk.dense_counts()) for _, chunk in coded.chunks()])
     agreement = lead / np.maximum(coded.n_votes, 1)
@@ -88,18 +94,21 @@ def sign_of_picking(votes: Annotations, sampled: Bools) -> str | None:
         "have more votes than usual": coded.n_votes > np.median(coded.n_votes),
     }
     names = [*traits, *(f"have a majority for {preview([c])[1:-1]}" for c in votes.classes)]
+    copies = np.ones(len(votes)) if groups is None else groups.copies_for_one_rate(sampled)
     in_sample, in_all = (
-        np.append(
-            [trait[rows].sum() for trait in traits.values()],
-            np.bincount(majority[rows], minlength=coded.n_classes),
-        )
-        for rows in (sampled, slice(None))
+        np.rint(
+            np.append(
+                [weight[trait].sum() for trait in traits.values()],
+                np.bincount(majority, weight, coded.n_classes),
+            )
+        ).astype(int)
+        for weight in (sampled, copies)
     )
-    n = int(sampled.sum())
-    chance, worst = chance_of_imbalance(in_sample, in_all, n, len(votes))
+    n, n_all = int(sampled.sum()), round(copies.sum())
+    chance, worst = chance_of_imbalance(in_sample, in_all, n, n_all)
     if chance >= _FALSE_ALARMS:
         return None
     return (
         f"{in_sample[worst] / n:.0%} of them {names[worst]}, against "
-        f"{in_all[worst] / len(votes):.0%} of all items"
+        f"{in_all[worst] / n_all:.0%} of the items that they stand for"
     )

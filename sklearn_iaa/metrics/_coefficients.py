@@ -142,6 +142,9 @@ def cohen_kappa(
 
     References
     ----------
+    J. Cohen (1960). A coefficient of agreement for nominal scales. Educational and
+    Psychological Measurement 20(1).
+
     J. Cohen (1968). Weighted kappa: nominal scale agreement with provision for scaled
     disagreement or partial credit. Psychological Bulletin 70(4).
 
@@ -215,6 +218,8 @@ def gwet_ac(votes: Any, *, weights: str | None = None, order: Any = None) -> flo
     ----------
     K. L. Gwet (2008). Computing inter-rater reliability and its variance in the presence
     of high agreement. British Journal of Mathematical and Statistical Psychology 61(1).
+
+    K. L. Gwet (2014). Handbook of Inter-Rater Reliability, fourth edition, for AC2.
 
     Examples
     --------

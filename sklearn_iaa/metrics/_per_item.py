@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._annotations import Annotations, align_to_items
+from .._annotations import Annotations, align_to_items, contents_of
 from .._annotations.labels import BLANK, as_classes, factorize, locate
 from .._arrays import Ints
 from .._messages import preview, warn
@@ -16,20 +16,31 @@ NO_PREDICTION = -1
 UNKNOWN_CLASS = -2
 
 
-def matches_by_position(index: pd.Index, items: pd.Index) -> bool:
-    """Tell whether a Series has a row for each item, under an index that does not name them."""
+def matches_by_position(index: pd.Index, items: pd.Index, *, has_item_ids: bool = True) -> bool:
+    """Tell whether a Series has a row for each item, under an index that does not name them.
+
+    It warns where that is a guess. Without ``has_item_ids``, the items are an array's rows.
+    """
     if len(index) != len(items):
         return False
-    shared = index.to_flat_index().isin(items.to_flat_index())
-    if index.equals(items) or not shared.any():
+    if index.equals(items):
         return True
+    shared = index.to_flat_index().isin(items.to_flat_index())
     row_numbers = pd.RangeIndex(len(items))
-    if shared.all() or not (index.equals(row_numbers) or items.equals(row_numbers)):
+    one_is_numbered = index.equals(row_numbers) or items.equals(row_numbers)
+    if not shared.any():
+        if one_is_numbered:
+            return True
+        doubt = "has nothing in common with"
+    elif one_is_numbered and not shared.all():
+        doubt = "only partly matches"
+    elif not has_item_ids:
+        doubt = "is in another order than"
+    else:
         return False
     warn(
-        f"The index {preview(index)} only partly matches the items {preview(items)}, and one of "
-        "them looks like row numbers, so they are matched by position. Pass .to_numpy() to "
-        "confirm that, or give both the same index.",
+        f"The index {preview(index)} {doubt} the items {preview(items)}. They are matched by "
+        "position. Pass .to_numpy() to confirm that, or give both the same ids, of one type.",
         InputWarning,
     )
     return True
@@ -37,7 +48,9 @@ def matches_by_position(index: pd.Index, items: pd.Index) -> bool:
 
 def values_by_item(values: Any, votes: Annotations, name: str) -> NDArray[Any]:
     """Return a value for each item, with None or NaN where there is none."""
-    if isinstance(values, pd.Series) and matches_by_position(values.index, votes.items):
+    if isinstance(values, pd.Series) and matches_by_position(
+        values.index, votes.items, has_item_ids=contents_of(votes).has_item_ids
+    ):
         values = values.set_axis(votes.items)
     return align_to_items(values, votes.items, name, extra_ok=True)
 

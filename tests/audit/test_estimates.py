@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 from sklearn.frozen import FrozenEstimator
 
 from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, KnownNoise, PosteriorLabeler, audit
-from sklearn_iaa.audit._sample import sign_of_picking
+from sklearn_iaa.audit._sample import gold_sample, sign_of_picking
 from sklearn_iaa.exceptions import InputWarning
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn_iaa.exceptions.InputWarning")
@@ -63,6 +63,37 @@ def test_predictions_and_groups_are_matched_by_item(panel, checked):
     with pytest.warns(InputWarning, match="no prediction for 750 items"):
         found = audit.accuracy(judge[half == 1].to_dict(), checked, by=half, **QUICK)
     assert_allclose(found, [[np.nan] * 3, expected.loc[1]])
+
+
+def test_an_index_that_does_not_name_the_items_is_never_trusted_silently(panel):
+    truth, votes = panel[0][:60], panel[1][:60]
+    numbers = np.random.RandomState(0).permutation(60)
+    from_array = Annotations.from_wide(votes.to_wide().to_numpy(), gold=truth.tolist())
+    for read, doubt in (votes.with_gold(truth), "nothing in common"), (from_array, "another order"):
+        with pytest.warns(InputWarning, match=f"{doubt}.* by position"):
+            shares = audit.class_shares(read, by=truth.set_axis(numbers), **QUICK)
+        assert [shares.loc[(grade, grade), "low"] for grade in read.classes] == [1, 1, 1]
+
+
+def test_groups_may_be_sampled_at_rates_of_their_own(panel):
+    truth, votes = panel
+    is_small = np.arange(len(truth)) % np.where(truth == "high", 2, 100) == 0
+    even = votes.with_gold(truth.groupby(is_small).sample(50, random_state=0))
+    means = audit.mean_score(even, by=is_small, **QUICK)
+    assert holds(means, truth.map({"low": 1, "mid": 2, "high": 3}).groupby(is_small).mean())
+    with pytest.warns(InputWarning, match="no random sample"):
+        audit.mean_score(even, **QUICK)
+    disputed = truth[votes.counts.max(axis=1) == 2][:60]
+    with pytest.warns(InputWarning, match="disputed"):
+        audit.mean_score(votes.with_gold(disputed), by=is_small, **QUICK)
+
+
+def test_sample_takes_any_librarys_column_or_an_iterator(checked):
+    pyarrow = pytest.importorskip("pyarrow")
+    ids = checked.gold.dropna().index[:50].tolist()
+    expected = checked.items.isin(ids)
+    for sample in pyarrow.array(ids), pyarrow.array(expected), iter(ids), iter(expected):
+        assert (gold_sample(checked, sample) == expected).all()
 
 
 def test_a_prediction_outside_the_classes_is_wrong(panel):

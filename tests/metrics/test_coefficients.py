@@ -138,7 +138,8 @@ def test_two_series_are_matched_by_their_index(rng):
         assert metrics.cohen_kappa(first, shuffled) == 1
         assert metrics.cohen_kappa(first[5:], shuffled[:30]) == 1
     # Two annotators' rows of one long table share no index, and line up by position.
-    assert metrics.cohen_kappa(first, first.set_axis(range(40, 80))) == 1
+    with pytest.warns(InputWarning, match="nothing in common"):
+        assert metrics.cohen_kappa(first, first.set_axis(range(40, 80))) == 1
     with pytest.warns(InputWarning, match="by position"):
         assert (
             metrics.cohen_kappa(first.set_axis(range(0, 80, 2)), pd.Series(first.to_numpy())) == 1
