@@ -102,6 +102,12 @@ def _from_sample(
     # A mean cannot lie outside [0, 1], and an interval around such a point would shrink to nothing.
     estimate = estimate.clip(0, 1)
     low, high = estimate + lean - half, estimate + lean + half
+    if miss < 1:
+        # On a scale, a rare error may be far larger than the imagined ones. So allow for as many
+        # items at either end of the scale as a sample of this size can overlook.
+        overlooked = unsampled * (1 - (1 - confidence) ** (1 / np.maximum(n, 1)))
+        low = np.minimum(low, estimate * (1 - overlooked))
+        high = np.maximum(high, estimate + overlooked * (1 - estimate))
 
     alone, thin = wilson(y_mean * n, n, confidence), n < _THIN_SAMPLE
     return Interval(

@@ -12,7 +12,7 @@ from sklearn_iaa._theory.intervals import Groups, group_means, wilson
 DRAWS, N = 1000, 500
 
 
-def draw(truth, predicted, sampled, known=None):
+def draw(truth, predicted, sampled, known=None, miss=1.0):
     """Return the coverage and mean width; ``sampled`` has shape (DRAWS, N)."""
     found = group_means(
         np.tile(truth, DRAWS)[:, None].astype(float),
@@ -21,6 +21,7 @@ def draw(truth, predicted, sampled, known=None):
         known=(sampled if known is None else known).ravel(),
         sampled=sampled.ravel(),
         confidence=0.95,
+        miss=miss,
     )
     covered = (found.low <= truth.mean()) & (truth.mean() <= found.high)
     return covered.mean(), (found.high - found.low).mean()
@@ -28,6 +29,13 @@ def draw(truth, predicted, sampled, known=None):
 
 def samples(n, among=N):
     return np.random.default_rng(0).permuted(np.tile(np.arange(among) < n, (DRAWS, 1)), axis=1)
+
+
+@pytest.mark.parametrize(("n", "n_missed"), [(30, 25), (100, 8)])
+def test_a_mean_score_allows_for_rare_errors_across_the_whole_scale(n, n_missed):
+    truth, top_marks = np.arange(N) >= n_missed, np.ones(N)
+    for y, f in (truth, top_marks), (~truth, 1 - top_marks):
+        assert draw(y, f, samples(n), miss=0.2)[0] > 0.93
 
 
 @pytest.mark.parametrize("n", [3, 30, 100])
