@@ -197,8 +197,8 @@ def agreement(question: Question, measures: list[pd.DataFrame]) -> Part:
     columns = [
         *question.option_column(list(map(len, measures))),
         texts("Measure", table.index.map(_NAMES)),
-        texts("Level", table["level"]),
         estimates("Value", table, "coefficient"),
+        texts("Level", table["level"]),
         _verdicts(table, votes.order is not None),
     ]
     tables = [Table("Coefficients", columns, _SOURCES, "Agreement", is_wide=True)]

@@ -132,7 +132,7 @@ def _enough(
     (close,) = np.nonzero(teams["estimate"].to_numpy() >= question.accuracy.estimate - _CLOSE)
     if not len(close):
         best = teams.iloc[teams["estimate"].argmax()]
-        lead = f"No choice of up to {count(len(teams), 'annotator')} did as well as all together."
+        lead = f"The gold shows no choice of up to {count(len(teams), 'annotator')} to be enough."
         return Finding(lead, f"The best is right on {with_interval(best)}, {everybody}."), []
     team = list(teams.index[: close[0] + 1])
     detail = (

@@ -47,7 +47,7 @@ def tallies(project: Project, question: str, rows: Ints) -> NDArray[np.object_]:
     # Who ticks nothing votes too.
     n_votes = project.questions[project.asked[question][0]].n_votes[rows]
     pairs = zip(lines, n_votes.tolist(), strict=True)
-    return np.array([f"{line or 'no ticks'} from {n:g}" for line, n in pairs], dtype=object)
+    return np.array([f"{line or 'no ticks'}; {n:g} voted" for line, n in pairs], dtype=object)
 
 
 def _notes(question: Question) -> NDArray[np.object_]:

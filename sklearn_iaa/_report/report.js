@@ -6,7 +6,7 @@ const MORE_ROWS = 200;
 const FEW_ROWS = 6;
 const ORDERS = [null, "ascending", "descending"];
 const LONG_TEXT = 24;
-// More columns than this fit on paper only if their words may break.
+// More columns than this fit on paper only sideways.
 const MANY_COLUMNS = 9;
 // A spreadsheet runs text that starts like a formula, unless it is a lone sign or a plain number.
 const FORMULA = /^\s*[-=+@]/;

@@ -11,7 +11,9 @@ from .._arrays import Bools, Ints
 from .._messages import count
 from ..audit._sample import sign_of_picking
 from ..io._gold import GoldSheet
+from ..io._names import matching
 from ..io._project import Project
+from ..io._table import Column
 
 # The column in which a sheet remembers how each row was chosen, and what it may say.
 DRAWN, RANDOM, DOUBTFUL = "drawn", "random", "doubtful"
@@ -48,18 +50,23 @@ class Sample(NamedTuple):
     doubts: Sequence[str] = ()
 
 
-def _answered(sheet: GoldSheet, question: str) -> Bools:
-    """Mark the rows that are filled in; all of them, if the column has been renamed."""
-    name = next((name for name in (f"{question}.gold", "gold") if name in sheet.table), None)
-    return np.ones(len(sheet.items), dtype=bool) if name is None else sheet.table[name].filled
+def _column(sheet: GoldSheet, *names: str) -> Column | None:
+    """Return the first of these columns that a sheet has, in any case."""
+    found = [known for name in names for known in matching(sheet.table, name)]
+    return sheet.table[found[0]] if found else None
 
 
-def _marks(project: Project, question: str) -> tuple[Bools, Bools, list[str]]:
+def _marks(project: Project, question: str, has_gold: Bools) -> tuple[Bools, Bools, list[str]]:
     """Return the items that sheets answer as random, those as anything else, and any doubts."""
     items, doubts = project.items[: project.n_batch], []
     random, picked = np.zeros((2, len(items)), dtype=bool)
     for sheet in project.gold_sheets:
-        drawn, answered = sheet.table.get(DRAWN), _answered(sheet, question)
+        if (drawn := _column(sheet, DRAWN)) is None:
+            continue
+        # A mark such as "?" is no answer, and nor is one that another sheet gives.
+        answered = ~pd.Index(sheet.items.tolist()).isin(items[~has_gold])
+        if (answers := _column(sheet, f"{question}.gold", "gold")) is not None:
+            answered &= answers.filled
         is_random = drawn.says(RANDOM)
         random |= items.isin(sheet.items[answered & is_random].tolist())
         picked |= items.isin(sheet.items[answered & drawn.filled & ~is_random].tolist())
@@ -86,8 +93,8 @@ def sample_of(project: Project, question: str, entries: Sequence[Annotations]) -
     has_gold = np.all([coded_votes(votes).has_gold for votes in entries], axis=0)
     if has_gold.all() or not has_gold.any():
         return Sample(has_gold)
-    random, picked, doubts = _marks(project, question)
-    is_assumed = not (random & has_gold).any()
+    random, picked, doubts = _marks(project, question, has_gold)
+    is_assumed = not random.any()
     sampled = has_gold & (~picked if is_assumed else random)
     signs = (_sign_of_picking(votes, sampled, has_gold) for votes in entries if sampled.any())
     if (sign := next(filter(None, signs), None)) is None:

@@ -74,16 +74,13 @@ def _range(question: Question, by: Any, what: str, found: pd.DataFrame, write: A
     start = f"By {quoted(by)}, {what}"
     if write(low.estimate) == write(high.estimate):
         return Finding(f"{start} is {write(low.estimate)} in every group.")
-    if not question.n_sampled:
-        detail = "These are the model's own guesses, and the gap may be the annotators' bias."
-    elif not question.n_open:
-        detail = ""
-    elif low.high >= high.low:
-        detail = "Their intervals overlap, so the gold does not settle which is higher."
-    else:
-        detail = "Their intervals do not overlap."
     ends = [f"{write(end.estimate)} for {quoted(end.name)}" for end in (low, high)]
-    return Finding(f"{start} runs from {ends[0]} to {ends[1]}.", detail)
+    lead = f"{start} runs from {ends[0]} to {ends[1]}"
+    if not question.n_sampled:
+        return Finding(f"{lead}.", "These are guesses, and the gap may be the annotators' bias.")
+    if low.high >= high.low:
+        return Finding(f"{lead}, which may be chance.", "Their intervals overlap.")
+    return Finding(f"{lead}.", "Their intervals do not overlap." * bool(question.n_open))
 
 
 def _by_group(question: Question, groups: pd.Series) -> tuple[Finding, list[Table]]:

@@ -25,8 +25,10 @@ from ._writers import table_writer
 
 Results = Mapping[str, pd.DataFrame]
 
-# What a person writes where no option of checkboxes applies, since an empty cell is unchecked.
-_NOTHING_TICKED = "none"
+
+def _nothing(project: Project, question: str) -> str:
+    """Return what to write where no option applies, since an empty cell is not checked yet."""
+    return "-" if "none" in map(str.casefold, project.checkboxes[question]) else "none"
 
 
 def _table(project: Project, rows: Ints, results: Results | None) -> pd.DataFrame:
@@ -37,7 +39,8 @@ def _table(project: Project, rows: Ints, results: Results | None) -> pd.DataFram
         if results is not None:
             found = results[question].iloc[rows]
             columns[f"{prefix}votes"] = tallies(project, question, rows)
-            columns[f"{prefix}suggestion"] = np.array(list(map(text_of, found["label"])), object)
+            labels = [text_of(label) or _nothing(project, question) for label in found["label"]]
+            columns[f"{prefix}suggestion"] = np.array(labels, dtype=object)
             columns[f"{prefix}confidence"] = found["confidence"].round(2).to_numpy()
         columns[f"{prefix}gold"] = np.full(len(rows), "", dtype=object)
     drawn = {DRAWN: RANDOM if results is None else DOUBTFUL}
@@ -56,9 +59,8 @@ def _choices(project: Project) -> dict[str, Choices]:
             classes = votes.classes if votes.order is None else votes.order
             found = Choices(list(map(text_of, classes)), takes_several=False)
         else:
-            options = list(project.checkboxes[question])
-            is_taken = _NOTHING_TICKED in map(str.casefold, options)
-            found = Choices([*options, "-" if is_taken else _NOTHING_TICKED], takes_several=True)
+            options = [*project.checkboxes[question], _nothing(project, question)]
+            found = Choices(options, takes_several=True)
         choices[gold_column(project, question)] = found
     return choices
 
@@ -118,7 +120,8 @@ def _holds_answers(path: Path) -> bool:
     # A file that cannot be read as a table is replaced, as any other output is.
     with suppress(ValueError):
         table = load(path, Options())[0].table
-        return any(table[name].filled.any() for name in table if name.split(".")[-1] == "gold")
+        names = [name for name in table if _names.plain(name.split(".")[-1]) == "gold"]
+        return any(table[name].filled.any() for name in names)
     return False
 
 

@@ -77,8 +77,13 @@ def test_partly_filled_sheets_add_up_and_only_their_random_rows_measure():
 
 def test_skipped_random_rows_get_a_warning():
     succeed("review", *PANEL, "--random", "-o", "check.csv")
-    fill("check.csv", TRUTH.drop(read_sheet("check.csv")["item"][[3, 5]]), 60)
-    assert "skips 2 random rows" in Page(*PANEL, "--gold", "check.csv").section("warnings")
+    fill("check.csv", TRUTH, 60)
+    sheet = read_sheet("check.csv").rename(columns=str.upper)
+    sheet.loc[[3, 5], "GOLD"] = "", "?"
+    sheet.to_csv("check.csv", sep=";", index=False, encoding="utf-8-sig")
+    page = Page(*PANEL, "--gold", "check.csv")
+    assert "skips 2 random rows" in page.section("warnings")
+    assert "58 gold items drawn at random" in page.text
 
 
 @pytest.mark.parametrize("name", ["check.csv", "check.xlsx"])
