@@ -11,7 +11,7 @@ const MANY_COLUMNS = 9;
 // A spreadsheet runs text that starts like a formula, unless it is a lone sign or a plain number.
 const FORMULA = /^\s*[-=+@]/;
 const HARMLESS = /^\s*[-+@][0-9.]*$/;
-const collator = new Intl.Collator(undefined, { numeric: true });
+const LONGEST_NUMBER = 20;
 
 const codeOf = (column, row) => (column.codes ? column.codes[row] : row);
 const valueOf = (column, row) => column.values[codeOf(column, row)];
@@ -48,21 +48,20 @@ function cell(column, row) {
   return made;
 }
 
-// Returns a number for each different value that sorts as the value should, or null if empty.
-function ranksOf(column) {
+// Returns a key for each different value, or null if it is empty. "item 9" comes before "item 10".
+function keysOf(column) {
   if (column.kind !== "text") return column.values;
-  const ranks = column.values.map(() => null);
-  const codes = [...column.values.keys()].filter((code) => column.values[code] !== "");
-  codes.sort((a, b) => collator.compare(column.values[a], column.values[b]));
-  codes.forEach((code, rank) => (ranks[code] = rank));
-  return ranks;
+  const natural = (text) => text.toLowerCase().replace(/\d+/g, (digits) => digits.padStart(LONGEST_NUMBER, "0"));
+  const keyOf = column.values.some((text) => isNaN(text)) ? natural : Number;
+  return column.values.map((text) => (text === "" ? null : keyOf(text)));
 }
 
 function sorted(rows, column, direction) {
-  const ranks = ranksOf(column);
+  const keys = keysOf(column);
   return [...rows].sort((first, second) => {
-    const [a, b] = [ranks[codeOf(column, first)], ranks[codeOf(column, second)]];
-    return a === null || b === null ? (a === null) - (b === null) : direction * (a - b);
+    const a = keys[codeOf(column, first)];
+    const b = keys[codeOf(column, second)];
+    return a === null || b === null ? (a === null) - (b === null) : direction * ((a > b) - (a < b));
   });
 }
 
