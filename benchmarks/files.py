@@ -65,6 +65,18 @@ def write_csv(path: Path, n_votes: int, padding: int = 0) -> None:
             csv.write_csv(pa.Table.from_pandas(table), file, plain)
 
 
+def write_crowd(path: Path, n_cells: int) -> None:
+    """Write a wide table, mostly empty, with a column for each of 999 annotators."""
+    rng, n_annotators = np.random.default_rng(0), 999
+    with path.open("w") as file:
+        print("id", *(f"rater{i}" for i in range(n_annotators)), sep=",", file=file)
+        for row in range(n_cells // (n_annotators + 1) - 1):
+            cells = [""] * n_annotators
+            for annotator in rng.choice(n_annotators, VOTES_PER_ITEM, replace=False):
+                cells[annotator] = "abc"[row % 3 if rng.random() < 0.7 else rng.integers(3)]
+            print(f"t{row}", ",".join(cells), sep=",", file=file)
+
+
 def write_workbook(path: Path, n_votes: int) -> None:
     """Write a row per item and a column per annotator."""
     table = simulate(n_votes).sort_values("task", kind="stable")
@@ -195,9 +207,11 @@ def checkboxes(folder: Path) -> None:
 
 
 def limits(folder: Path) -> None:
-    """Aggregate a CSV just under the limits of both cells and bytes, and JSON under the latter."""
-    write_csv(folder / "a.csv", MAX_CELLS // 3 - 10, padding=14)
-    aggregate("CSV", folder / "a.csv", 12)
+    """Aggregate files just under the limit of cells or of bytes."""
+    write_crowd(folder / "a.csv", MAX_CELLS)
+    aggregate("Wide CSV", folder / "a.csv", 12)
+    write_csv(folder / "a.csv", MAX_BYTES // 32, padding=14)
+    aggregate("Long CSV", folder / "a.csv", 12)
     write_label_studio(folder / "a.json", 10_000)
     bytes_per_vote = (folder / "a.json").stat().st_size / 10_000
     write_label_studio(folder / "a.json", int(0.98 * MAX_BYTES / bytes_per_vote))

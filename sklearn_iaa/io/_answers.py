@@ -58,6 +58,22 @@ def separator_of(texts: Collection[str], candidates: str = SEPARATORS) -> str | 
     return next((mark for mark in candidates if any(mark in text for text in joined)), None)
 
 
+def by_position(column: Column, name: str, separators: str = "") -> list[Column]:
+    """Return a column for each position of the equally long lists in the column ``name``."""
+    cells = column.compact()
+    separator = separator_of(cells.uses, separators)
+    lists = [labels_in(text, separator) if text else [] for text in cells.texts]
+    if len(lengths := set(map(len, lists)) - {0}) > 1:
+        raise ValueError(
+            f"The lists in {name!r} have from {min(lengths)} to {max(lengths)} entries, so their "
+            "positions do not match. Make them equally long."
+        )
+    return [
+        Column.of([entries[i] if entries else "" for entries in lists])[cells.codes]
+        for i in range(max(lengths, default=0))
+    ]
+
+
 def word(text: str) -> str:
     """Return a cell in a form for rough comparison with the cells of other columns."""
     text = "|".join(listed_labels(text) or [""]) if text[:1] in ("[", "{") else text

@@ -17,9 +17,11 @@ def _set(words: str) -> set[str]:
 _THINGS = _set("task item example sample instance doc unit record object")
 _CONTENTS = _set("document image sentence subject tweet text")
 _PEOPLE = _set(
-    "worker annotator rater coder judge labeler labeller reviewer grader evaluator contributor"
+    "worker annotator rater coder judge labeler labeller reviewer grader evaluator contributor "
+    "assessor"
 )
 _TEXTS = _set("text sentence tweet document url")
+_STATISTICS = _set("mean avg average median mode sum std stdev variance majorityvoting")
 # Each role's names, from the surest down.
 _NAMES = {
     "item": [
@@ -43,6 +45,9 @@ _NAMES = {
     "gold": [_set("gold golden goldlabel goldstandard truth truelabel groundtruth")],
     "question": [_set("question questionname aspect criterion dimension attribute")],
     "total": [_set("total count n sum votes nvotes numvotes totalvotes nraters nannotators")],
+    "statistic": [_STATISTICS],
+    # As a column's name, some of these could be an annotator's, or their initials.
+    "summary row": [_STATISTICS | _set("sd total totals kappa alpha agreement")],
     "remark": [
         _set("text sentence content title description url image file filename index idx key batch")
         | _set("comment comments note notes remark remarks date time timestamp confidence")
@@ -63,6 +68,7 @@ _WORDS = {
     "about an item": _set("group split set source lang language domain usage batch fold genre"),
     "person": _PEOPLE | _set("observer reader expert ann human doctor voter label vote rating"),
     "thing": _THINGS | _CONTENTS | _set("q question case img clip stimulus patient essay"),
+    "votes": _set("labels votes annotations answers ratings responses judgments judgements"),
     "respondent": _set("timestamp email respondent responseid startdate submitted"),
 }
 

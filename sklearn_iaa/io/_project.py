@@ -102,9 +102,8 @@ class _Pool:
         own = own[~np.isin(own.item.codes, given.item.codes[given.label.filled])]
         item = Column(np.concatenate([own.item.codes, given.item.codes]), self.ids.texts)
         columns = [r.columns["gold"] for r in readings if "gold" in r.columns and not len(given)]
-        return replace(Ballots.concat([own, given]), item=item), str(
-            columns[0]
-        ) if columns else None
+        column = str(columns[0]) if columns else None
+        return replace(Ballots.concat([own, given]), item=item), column
 
     def question(self, name: str, is_checkbox: bool, order: Any) -> Question:
         """Return all that concerns one question."""
@@ -136,7 +135,10 @@ class _Pool:
 def _refuse_lone_annotator(votes: Annotations, sources: list[Source], options: Options) -> None:
     (reading, account), *others = sources
     is_guessed = account.layout == "wide" and options.annotators is None and not others
-    if is_guessed and len(votes.annotators) == 1 and not votes.summary["gold"]:
+    # An empty column that was not ignored is an annotator who has yet to vote.
+    used = (name for name in reading.fields if name not in reading.ignored_columns)
+    is_alone = len(votes.annotators) == 1 and all(reading.fields[name].n_distinct for name in used)
+    if is_guessed and is_alone and not votes.summary["gold"]:
         raise ValueError(
             f"Expected a column for each of two or more annotators, but of "
             f"{preview(list(reading.fields), 12)} only one holds votes. One annotator needs gold= "

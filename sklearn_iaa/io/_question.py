@@ -48,8 +48,8 @@ class Question:
 
     @property
     def is_grid(self) -> bool:
-        """Whether the files have a cell for each item and annotator."""
-        return bool(self.layouts) and self.layouts <= {"wide", "transposed"}
+        """Whether the files may have an entry for each item and annotator, vote or no vote."""
+        return bool(self.layouts) and self.layouts <= {"wide", "transposed", "lists"}
 
 
 def with_notes(votes: Annotations, **notes: Any) -> Annotations:
@@ -103,9 +103,8 @@ def _refuse_orphans(cast: Ballots, question: Question) -> None:
         else "name other columns with item=",
         "annotator": f"give {advice(anonymous=True)}",
     }
-    for role, column in [("item", cast.item), ("annotator", cast.annotator)][
-        : 2 - question.is_anonymous
-    ]:
+    needed = {"item": cast.item} | ({} if question.is_anonymous else {"annotator": cast.annotator})
+    for role, column in needed.items():
         if not column.filled.all():
             raise ValueError(
                 f"The votes in rows {preview(np.unique(cast.rows[~column.filled]))} have no "

@@ -49,7 +49,7 @@ def read_annotations(
     ----------
     path : str, path, or list of them
         The files of one project, which may be compressed as .gz, .bz2, .xz or .zip. The
-        limits for each are 1 GB packed or unpacked, 100 million cells, and 100 levels of JSON.
+        limits for each are 1 GB packed or unpacked, 200 million cells, and 100 levels of JSON.
     format : {"csv", "tsv", "excel", "parquet", "json", "jsonl"}, default=None
         By default, that of the extension.
     layout : str, default=None

@@ -20,6 +20,9 @@ from ._table import Column, groups
 
 Source = tuple[Reading, Account]
 
+# The layouts that take an annotator's name from a heading, or from the file's name.
+_MAY_BE_ONE_PERSONS = ("wide", "long", "doccano")
+
 
 def as_paths(paths: Any) -> list[Path]:
     """Take None, one path or several."""
@@ -59,14 +62,17 @@ def read_files(paths: list[Path], history: list[Path], options: Options) -> list
     every = paths + history
     if twice := [p for p, n in Counter(path.resolve() for path in every).items() if n > 1]:
         raise ValueError(f"The file {twice[0].name} is given twice. Give it once.")
-    sources = []
+    sources: list[Source] = []
+    places = []  # each source's folder and name
     for number, path in enumerate(every):
         try:
-            sources += _read_file(path, options, number >= len(paths))
+            found = _read_file(path, options, number >= len(paths))
         except ValueError as error:
             if len(every) == 1:
                 raise
             raise ValueError(f"In {path.name}: {error}") from None
+        sources += found
+        places += [path.absolute().parent / account.name for _, account in found]
     if options.gold and not any(
         "gold" in account.columns or account.layout == "transposed" for _, account in sources
     ):
@@ -74,7 +80,33 @@ def read_files(paths: list[Path], history: list[Path], options: Options) -> list
             f"There is no file {options.gold!r}. For a tool's export, gold= names a file of "
             "items and labels."
         )
-    return sources if len(sources) == 1 else _reconciled(sources, options)
+    if len(sources) == 1:
+        return sources
+    return _named_after_files(_reconciled(sources, options), places)
+
+
+def _named_after_files(sources: list[Source], places: list[Path]) -> list[Source]:
+    """Tell apart files that label the same items under one heading, such as "sentiment"."""
+    if any("annotator" in a.columns or a.layout not in _MAY_BE_ONE_PERSONS for _, a in sources):
+        return sources
+    names = {name for reading, _ in sources for name in reading.ballots.annotator.uses}
+    ids = [reading.items.uses.keys() for reading, _ in sources] if len(names) == 1 else []
+    # One judge's batches have different items.
+    if not ids or 2 * len(set().union(*ids)) > sum(map(len, ids)) + max(map(len, ids)):
+        return sources
+    stems = [place.stem for place in places]
+    if len(set(stems)) < len(stems):
+        stems = [f"{place.parent.name}/{place.stem}" for place in places]
+    warn(
+        f"The files label the same items as {names.pop()!r}, so each was read as one annotator's: "
+        f"{preview(stems)}. If they are one annotator's repeats, add a column 'annotator'.",
+        InputWarning,
+    )
+    named = []
+    for (reading, account), stem in zip(sources, stems, strict=True):
+        ballots = replace(reading.ballots, annotator=Column.constant(stem, len(reading.ballots)))
+        named.append((replace(reading, ballots=ballots), account))
+    return named
 
 
 def _reconciled(sources: list[Source], options: Options) -> list[Source]:

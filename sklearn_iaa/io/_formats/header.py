@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import takewhile
 
 import numpy as np
 
@@ -13,6 +14,8 @@ SAMPLE_ROWS = 200
 _UNIT = re.compile(r"[-:]*|\(.*\)|\[[^,'\"\d]+\]")
 _COMMENT = re.compile(r"#\s|```")
 _TOTAL = re.compile(r"totals?:?", re.IGNORECASE)
+# Under its header, Qualtrics writes a row of the questions' texts, and one of cells like this.
+_QUALTRICS_ID = '{"ImportId":'
 
 
 def _cells(grid: list[Column], row: int) -> list[str]:
@@ -33,6 +36,17 @@ def _find_header(grid: list[Column], top: Ints) -> int:
     return top[spans.argmax()]
 
 
+def _n_statistics(first: Column, body: Ints) -> int:
+    """Count the last rows that sum a table up, such as "Mean" and "Kappa"."""
+    names = first[body[-SAMPLE_ROWS:]].tolist()
+    n_rows = len(list(takewhile(lambda name: _names.find([name], "summary row"), names[::-1])))
+    if n_rows in (0, len(names)):
+        return 0
+    # In a list of words, "mean" is an item.
+    is_set_off = body[-n_rows] - body[-n_rows - 1] > 1
+    return n_rows if is_set_off or all(map(str.isdecimal, names[:-n_rows])) else 0
+
+
 def _notes(grid: list[Column], body: Ints, n_filled: Ints) -> Bools:
     """Mark comments, units under the header, and totals and lone cells at the table's end."""
     notes = np.zeros(len(body), dtype=bool)
@@ -44,7 +58,10 @@ def _notes(grid: list[Column], body: Ints, n_filled: Ints) -> Bools:
     last_full = max(len(body) - 1 - int(lone[::-1].argmin()), 0) if not lone.all() else 0
     notes[last_full + 1 :] |= np.logical_or.accumulate(np.diff(body[last_full:]) > 1)
     notes[-1] |= bool(_TOTAL.fullmatch(_cells(grid, body[-1])[0]))
-    notes[0] |= [all(map(_UNIT.fullmatch, _cells(grid, row))) for row in body[:2]] == [True, False]
+    notes[len(body) - _n_statistics(grid[0], body) :] = True
+    top = [_cells(grid, row) for row in body[:2]]
+    notes[0] |= [all(map(_UNIT.fullmatch, cells)) for cells in top] == [True, False]
+    notes[:2] |= top[-1][0].startswith(_QUALTRICS_ID)
     return notes
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 MAX_BYTES = 2**30  # of a file, and of what it unpacks to
-MAX_CELLS = 100_000_000
+MAX_CELLS = 200_000_000
 IF_TOO_LARGE = (
     "Keep only the columns of votes, or save them as a Parquet folder and aggregate that."
 )

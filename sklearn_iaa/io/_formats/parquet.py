@@ -31,9 +31,24 @@ def _column(cells: Any) -> Column:
     return Column.coded(coded.indices.to_numpy(), plain)
 
 
+def _named_columns(name: str, cells: Any) -> list[tuple[str, Column]]:
+    """Return a column, or one for each part of an object of lists, as Hugging Face stores votes."""
+    from pyarrow import types
+
+    parts = list(cells.type) if types.is_struct(cells.type) else []
+    if len(parts) > 1 and all(
+        types.is_list(part.type) and not types.is_struct(part.type.value_type) for part in parts
+    ):
+        pairs = zip(parts, cells.flatten(), strict=True)
+        return [(f"{name}.{part.name}", _column(inner)) for part, inner in pairs]
+    return [(name, _column(cells))]
+
+
 def from_arrow(arrow: Any) -> Table:
     """Return a pyarrow table as text; an index that pandas stored becomes the first column."""
-    columns = [(name, _column(arrow[i])) for i, name in enumerate(arrow.column_names)]
+    columns = [
+        pair for i, name in enumerate(arrow.column_names) for pair in _named_columns(name, arrow[i])
+    ]
     for index in reversed((arrow.schema.pandas_metadata or {}).get("index_columns", [])):
         if isinstance(index, str):
             columns.sort(key=lambda pair: pair[0] != index)

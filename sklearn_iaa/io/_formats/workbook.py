@@ -50,7 +50,8 @@ def _choose_sheet(book: Any, visible: list[str], wanted: str | None) -> Any:
         names = [sheet.name for sheet in tables]
     raise ValueError(
         f"The workbook has the sheets {preview(book.sheet_names, 12)}. Choose one, as with "
-        f"{advice(sheet=names[0])}."
+        f"{advice(sheet=names[0])}. If each is an annotator's, save each as a file named after "
+        "them, and give all the files."
     )
 
 

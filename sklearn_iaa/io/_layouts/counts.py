@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
-from ..._messages import preview
+from ..._messages import preview, warn
+from ...exceptions import InputWarning
 from .. import _names
-from .._answers import labels_in, separator_of
+from .._answers import by_position
 from .._ballots import Ballots, Reading
-from .._cells import text_of, whole_number
+from .._cells import number_in, text_of, whole_number
 from .._formats.document import Document
 from .._options import Options, advice
 from .._spellings import is_mark
@@ -20,6 +21,8 @@ from .voters import id_column
 _SAMPLE_ROWS = 2000
 _FEWEST_ROWS = 5
 _MOST_VOTES = 2**31
+# Among more columns than this, no subset is tried.
+_MOST_SEARCHED = 50
 
 
 def _count(text: str) -> int:
@@ -28,7 +31,7 @@ def _count(text: str) -> int:
     return number if 0 <= number < _MOST_VOTES else -1
 
 
-def _numbers(table: Table, names: list[str]) -> Ints:
+def numbers_in(table: Table, names: list[str]) -> Ints:
     """Return the counts, of shape (n_rows, n_names)."""
     columns = (table[name].compact() for name in names)
     return np.column_stack([np.array(list(map(_count, c.texts)))[c.codes] for c in columns])
@@ -48,12 +51,29 @@ def has_fixed_total(counts: Ints) -> bool:
     """Tell rows that differ but add up to the same number, as votes on an item do."""
     totals = counts.sum(axis=1)
     is_even = (counts == counts[:, :1]).all(axis=1)
-    varies = len(np.unique(counts, axis=0)) > 1 and is_even.mean() < 0.5
+    varies = bool((counts != counts[0]).any()) and is_even.mean() < 0.5
     return varies and np.median(totals) > 1 and _nearly_all(totals == np.median(totals))
 
 
-def _class_columns(table: Table, names: list[str]) -> tuple[list[str], bool]:
-    """Return the columns that may hold counts, and whether their totals prove it."""
+def _run_with_fixed_total(numbers: dict[str, Ints]) -> list[str]:
+    """Return the most neighbouring columns that add up to the same number in each row."""
+    names = list(numbers) if len(numbers) <= _MOST_SEARCHED else []
+    for size in range(len(names) - 2, 1, -1):
+        for start in range(len(names) - size + 1):
+            run = names[start : start + size]
+            if has_fixed_total(np.column_stack([numbers[name] for name in run])):
+                return run
+    return []
+
+
+def _class_columns(
+    table: Table, names: list[str], *, is_suspected: bool = True
+) -> tuple[list[str], bool]:
+    """Return the columns that may hold counts, and whether their totals prove it.
+
+    A few columns of labels may have a fixed total by chance, so those are only sought in a
+    table that ``is_suspected`` of holding counts.
+    """
     sample = table.take(slice(_SAMPLE_ROWS))
     numeric = [
         name for name in names if name and not _names.is_id(name) and _mostly_counts(sample[name])
@@ -62,9 +82,11 @@ def _class_columns(table: Table, names: list[str]) -> tuple[list[str], bool]:
     usual = [name for name in numeric if not any(_names.find([name], role) for role in derived)]
     if len(numeric) < 2:
         return usual, False
-    numbers = dict(zip(numeric, _numbers(sample, numeric).T, strict=True))
+    numbers = dict(zip(numeric, numbers_in(sample, numeric).T, strict=True))
     # Perhaps one column is something else, such as a total, a year or an id.
-    but_one = [[n for n in usual if n != name] for name in usual] if len(usual) <= 50 else []
+    but_one = (
+        [[n for n in usual if n != name] for name in usual] if len(usual) <= _MOST_SEARCHED else []
+    )
     for chosen in usual, numeric, *but_one:
         if len(chosen) > 1:
             counts = np.column_stack([numbers[name] for name in chosen])
@@ -72,6 +94,8 @@ def _class_columns(table: Table, names: list[str]) -> tuple[list[str], bool]:
             has_total = any(_nearly_all(other == counts.sum(axis=1)) for other in others)
             if has_fixed_total(counts) or (has_total and _repel(counts)):
                 return chosen, True
+    if is_suspected and (run := _run_with_fixed_total({name: numbers[name] for name in usual})):
+        return run, True
     first = next(iter(table))
     is_id = first in usual and table[first].is_unique and len(usual) > 2
     return [name for name in usual if not (is_id and name == first)], False
@@ -92,7 +116,7 @@ def _repel(counts: Ints) -> bool:
 
 
 def _looks_like_counts(sample: Table, names: list[str], is_proven: bool) -> bool:
-    counts = _numbers(sample, names)
+    counts = numbers_in(sample, names)
     if not _nearly_all(counts >= 0) or (counts.min() < 0 and not is_proven):
         return False
     filled = np.column_stack([sample[name].filled for name in names])
@@ -109,41 +133,61 @@ def _looks_like_counts(sample: Table, names: list[str], is_proven: bool) -> bool
     return _mean_correlation(counts) < (0.1 if has_long_tail else below_chance)
 
 
+def _refuse_shares(sample: Table, names: list[str]) -> None:
+    """Refuse fractions that add up to 1 in each row, from which the votes cannot be told."""
+    shares = {}
+    for name in names:
+        column = sample[name]
+        values = np.array([number_in(text or "0") for text in column.texts], dtype=float)
+        if ((values >= 0) & (values <= 1)).all() and (values % 1).any():
+            shares[name] = values[column.codes]
+    # Shares are often rounded to two digits.
+    if len(sample) >= _FEWEST_ROWS and _nearly_all(
+        np.abs(sum(shares.values()) - np.ones(1)) < 0.03
+    ):
+        if _roles.share_labels(sample, [name for name in names if name not in shares]):
+            return  # they stand beside the votes themselves
+        raise ValueError(
+            f"The columns {preview(list(shares), 12)} add up to 1, so they may be each class's "
+            "share of the votes. If so, multiply them by the number of votes, and give "
+            f"{advice(layout='counts')}. If each holds an annotator's labels, give "
+            f"{advice(layout='wide')}."
+        )
+
+
 def recognise(document: Document, options: Options) -> bool:
     """Refuse a table that looks like counts, since its numbers could also be labels."""
     table = document.table
     rest = _roles.find_roles(table, options).rest
-    names, is_proven = _class_columns(table, rest)
-    if len(table) < _FEWEST_ROWS or len(names) < 2:
+    sample = table.take(slice(_SAMPLE_ROWS))
+    _refuse_shares(sample, rest)
+    names, is_proven = _class_columns(table, rest, is_suspected=False)
+    if len(table) < 3 or len(names) < 2:
         return False
     if all(_names.mentions(name, "person") for name in names) and not is_proven:
         return False
-    sample = table.take(slice(_SAMPLE_ROWS))
     if _looks_like_counts(sample, names, is_proven):
-        raise ValueError(
-            f"The columns {preview(names, 12)} may count the votes for each class. If so, give "
-            f"{advice(layout='counts')}. If each holds an annotator's labels, give "
-            f"{advice(layout='wide')}."
+        doubt = (
+            f"The columns {preview(_class_columns(table, rest)[0], 12)} may count the votes for "
+            f"each class. If so, give {advice(layout='counts')}. If each holds an annotator's "
+            f"labels, give {advice(layout='wide')}."
         )
+        if len(table) >= _FEWEST_ROWS:
+            raise ValueError(doubt)
+        warn(doubt, InputWarning)
     return False
 
 
 def _spread(table: Table, name: str, classes: list[str]) -> tuple[Table, list[str]]:
     """Give a column to each position of a column of lists."""
-    cells = table[name].compact()
-    separator = separator_of(cells.uses, "|;, ")
-    lists = [labels_in(text, separator) if text else [] for text in cells.texts]
-    classes = classes or [str(position) for position in range(max(map(len, lists)))]
-    if any(len(counts) not in (0, len(classes)) for counts in lists):
+    columns = by_position(table[name], name, "|;, ")
+    classes = classes or [str(position) for position in range(len(columns))]
+    if len(classes) != len(columns):
         raise ValueError(
             f"Expected {len(classes)} counts in each cell of {name!r}. Name a class for each "
             "position with classes=."
         )
-    columns = {
-        label: Column.of([counts[i] if counts else "" for counts in lists])[cells.codes]
-        for i, label in enumerate(classes)
-    }
-    return Table(columns, table.rows), classes
+    return Table(dict(zip(classes, columns, strict=True)), table.rows), classes
 
 
 def read(document: Document, options: Options) -> Reading:
@@ -167,7 +211,7 @@ def read(document: Document, options: Options) -> Reading:
     table.refuse_repeated(used)
     item_names = roles.item or id_column(table, roles.rest, used)
     item = _roles.pooled_ids(table, item_names, [*roles.rest, *used], options)
-    counts = _numbers(source, names)
+    counts = numbers_in(source, names)
     for row, column in np.argwhere(counts < 0)[:1]:
         raise ValueError(
             f"Row {table.rows[row]} holds {source[names[column]][[row]].tolist()[0]!r} under "

@@ -19,7 +19,7 @@ from .counts import has_fixed_total
 from .voters import id_column
 
 _SAMPLE_ROWS = 200
-_JOINERS = SEPARATORS + " "
+_JOINERS = SEPARATORS + "# "
 _LONGEST_CELL = 10_000
 # Lists with more different entries than this are words or tokens, unless they are named labels.
 _MOST_LABELS = 30
@@ -35,8 +35,7 @@ def _lists(column: Column) -> list[list[str]]:
 
 
 def _is_named_for_votes(name: str) -> bool:
-    plural = ("labels", "votes", "annotations", "answers", "ratings", "responses", "judgments")
-    return _names.plain(name).endswith(plural)
+    return _names.mentions(name, "votes")
 
 
 def _holds_votes(table: Table, name: str) -> bool:
@@ -86,6 +85,17 @@ def _refuse_counts(table: Table, name: str) -> None:
         )
 
 
+def _refuse_annotators_lists(table: Table, name: str) -> None:
+    """Refuse a few long lists of one length, beside nothing but their names."""
+    lengths = set(map(len, _lists(table[name])))
+    if len(table.columns) == 2 and len(lengths) == 1 and min(lengths) > 2 * len(table):
+        raise ValueError(
+            f"There are only {len(table)} lists in {name!r}, of {min(lengths):,} labels each. If "
+            f"each is an annotator's, give {advice(transpose=True)}. If each is an item's, give "
+            f"{advice(layout='lists')}."
+        )
+
+
 def _explode(column: Column) -> tuple[Column, Ints]:
     """Return the entries of all cells in turn, and the number of entries in each row."""
     column = column.compact()
@@ -120,7 +130,10 @@ def _label_columns(table: Table, rest: list[str], options: Options) -> list[str]
 def _annotator_column(table: Table, rest: list[str], label: str) -> str | None:
     """Return the column of names that has an entry for each vote."""
     lengths = list(map(len, _lists(table[label])))
-    usual = _names.find(rest, "annotators") + _names.find(rest, "annotator")
+    # Beside "votes.label", the names are in "votes.worker".
+    prefix = label[: label.rfind(".") + 1]
+    short = {name.removeprefix(prefix): name for name in rest}
+    usual = [short[n] for role in ("annotators", "annotator") for n in _names.find(short, role)]
     return next((n for n in usual if list(map(len, _lists(table[n]))) == lengths), None)
 
 
@@ -139,6 +152,7 @@ def read(document: Document, options: Options) -> Reading:
     for name in labels:
         if options.layout is None:
             _refuse_counts(table, name)
+            _refuse_annotators_lists(table, name)
         votes, n_votes = _explode(table[name])
         if who and (unequal := (n_votes != n_names) & (n_votes > 0)).any():
             raise ValueError(

@@ -14,6 +14,7 @@ from .._formats.document import Document
 from .._options import IN_READ_QUESTIONS, Options, advice
 from .._table import Column, Table, as_ids, groups, joined, n_groups, varies_within
 from . import roles as _roles
+from .counts import numbers_in
 from .roles import Roles
 
 # Guesses about spare columns are made from the rows of this many items.
@@ -36,9 +37,15 @@ def recognise(document: Document, options: Options) -> bool:
     if not roles.item or table.get(roles.item[0]).is_unique:
         return False
     item = _roles.item_ids(table, roles.item)
-    if item.is_unique or _roles.share_labels(table, roles.rest):
+    if item.is_unique:
         return False
-    return has_label or item.n_distinct <= 0.6 * len(table)
+    repeats_often = item.n_distinct <= 0.6 * len(table)
+    if _roles.share_labels(table, roles.rest):
+        # Annotators 1, 2, 3 are written like scores, but are never equal within an item.
+        pair = [name for name in roles.rest if not _names.is_aside(name)]
+        has_names = len(pair) == 2 and any(not _n_pairs(item, table[name]) for name in pair)
+        return has_label and repeats_often and has_names
+    return has_label or repeats_often
 
 
 def _n_pairs(*keys: Column) -> int:
@@ -63,10 +70,15 @@ def _item_columns(table: Table, roles: Roles, spare: list[str], options: Options
         return spare
     if options.item is None and table[roles.item[0]].is_unique:
         ids = [name for name in roles.rest if _names.plain(name).endswith("id")]
-        if ids := [name for name in ids if not table[name].is_unique]:
+        ids = [name for name in ids if not table[name].is_unique]
+        # Texts may be equal by chance, so they count only if most come twice or more.
+        contents = _names.find([name for name in roles.rest if name not in ids], "item")
+        ids += [name for name in contents if 1 < table[name].n_distinct <= len(table) / 2]
+        if ids:
             raise ValueError(
                 f"Column {roles.item[0]!r} differs in every row, so it may number the votes, and "
-                f"the items may be in {preview(ids)}. Choose, as with {advice(item=ids[0])}."
+                f"the items may be in {preview(ids)}. Choose, as with {advice(item=ids[0])}, or "
+                f"give {advice(item=roles.item[0])} if each item has one vote."
             )
     return roles.item
 
@@ -122,6 +134,45 @@ def _guess_annotator(
         "The table has a row per vote, and no column is known to name the annotators. "
         + " ".join([readings.pop(likeliest), *readings])
     )
+
+
+def _check_not_swapped(table: Table, item_name: str, who: str) -> None:
+    """Doubt a guessed annotator that may be the item, as "image" is beside "subject"."""
+    if "subject" not in _names.plain(item_name) or _names.mentions(who, "person"):
+        return
+    doubt = (
+        f"Column {item_name!r} may name those who vote, or what is voted on. Give "
+        f"{advice(item=who, annotator=item_name)} for the first, or "
+        f"{advice(item=item_name, annotator=who)} for the second."
+    )
+    if _names.mentions(who, "thing"):
+        raise ValueError(doubt)
+    if table[who].n_distinct > table[item_name].n_distinct:
+        warn(f"{doubt} It was read as the second.", InputWarning)
+
+
+def _refuse_author(table: Table, keys: list[Column], who: str, spare: list[str]) -> None:
+    """Refuse an annotator that only describes the item, as a post's "user" does."""
+    if varies_within(keys[0], table[who]) or n_groups(*keys) > len(table) / 2:
+        return
+    for name in spare:
+        is_name = any(number_in(text) is None for text in table[name].uses) or _names.is_id(name)
+        if is_name and not table[name].is_unique and not _n_pairs(*keys, table[name]):
+            raise ValueError(
+                f"Column {who!r} is the same in all rows of an item, and {name!r} never is. Say "
+                f"which names the annotators, with {advice(annotator=name)} or "
+                f"{advice(annotator=who)}."
+            )
+
+
+def _tally_column(table: Table, keys: list[Column], label: str, spare: list[str]) -> str | None:
+    """Return the column that counts the votes, where each of an item's labels has one row."""
+    for name in _names.find(spare, "total"):
+        are_counts = table[name].filled.all() and all(map(str.isdecimal, table[name].uses))
+        is_tally = varies_within(keys[0], table[name]) and not _n_pairs(*keys, table[label])
+        if are_counts and is_tally:
+            return name
+    return None
 
 
 def _check_item_is_whole(
@@ -209,9 +260,14 @@ def read(document: Document, options: Options) -> Reading:
     labels = _label_columns(sample, keys[0], who, labels, spare, every)
     table.refuse_repeated(labels)
     spare = [name for name in spare if name not in labels]
-    if who is None and not options.anonymous:
+    tally = None if who else _tally_column(sample, keys, labels[0], spare)
+    if who is not None and options.annotator is None:
+        _refuse_author(sample, keys, who, spare)
+    elif who is None and not options.anonymous and not tally:
         who = _guess_annotator(sample, item_names, keys, spare, labels[0])
-        spare = [name for name in spare if name != who]
+        if who and options.item is None:
+            _check_not_swapped(sample, item_names[0], who)
+    spare = [name for name in spare if name not in (who, tally)]
     if who is not None:
         others = spare + [name for name in labels[1:] if every]
         _check_item_is_whole(sample, item_names, [*keys, sample[who]], others, options)
@@ -225,6 +281,7 @@ def read(document: Document, options: Options) -> Reading:
 
     is_alone = who is None and item.is_unique
     annotator = as_ids(table[who]) if who else PurePosixPath(document.name).stem * is_alone
+    times = numbers_in(table, [tally])[:, 0] if tally else None
     parts, gold, gold_names = [], [], []
     for name in labels:
         question: Column | str = name
@@ -233,7 +290,12 @@ def read(document: Document, options: Options) -> Reading:
             question = joined([table[asking]], lambda row: row[0] and row[0] + suffix)  # noqa: B023
         parts.append(
             Ballots.of(
-                table.rows, item=item, annotator=annotator, label=table[name], question=question
+                table.rows,
+                times,
+                item=item,
+                annotator=annotator,
+                label=table[name],
+                question=question,
             )
         )
         own = _roles.gold_twin(table, name) if options.gold is None else None
@@ -257,6 +319,7 @@ def read(document: Document, options: Options) -> Reading:
             item=item_names,
             annotator=who,
             label=labels,
+            counts=tally,
             gold=gold_names,
             question=asking,
         ),

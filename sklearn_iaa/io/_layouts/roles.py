@@ -60,8 +60,8 @@ def vocabulary(column: Column) -> set[str]:
 
 def share_labels(table: Table, names: Sequence[str]) -> bool:
     """Tell whether two of these columns hold much the same labels, as annotators do."""
-    names = [name for name in names if not _names.is_aside(name)][:_MOST_COMPARED]
-    labels = [vocabulary(table[name]) for name in names]
+    names = [name for name in names if not (_names.is_aside(name) or _names.is_id(name))]
+    labels = [vocabulary(table[name]) for name in names[:_MOST_COMPARED]]
     return any(a & b and 2 * len(a & b) >= len(a | b) for a, b in combinations(labels, 2))
 
 
@@ -157,8 +157,13 @@ def further_item_columns(table: Table, keys: list[Column], spare: Sequence[str])
         if left[best] == n_repeats:
             break
         added, n_repeats = [*added, best], left[best]
+    # The labels may have been the best first step, and be needless beside the later ones.
+    for name in added[:-1]:
+        others = [other for other in added if other != name]
+        if len(table) - n_groups(*keys, *(table[other] for other in others)) <= n_repeats:
+            added = others
     # Real files have a few true repeats as well.
-    return added if n_repeats <= 0.1 * at_first else []
+    return [name for name in table if name in added] if n_repeats <= 0.1 * at_first else []
 
 
 def refuse_repeated_ids(

@@ -21,11 +21,15 @@ _ENOUGH = 5
 # Agreement is measured on this many rows, and only in a panel: a crowd always has guessers.
 _SAMPLE_ROWS = 2000
 _LARGEST_PANEL = 60
+# Where the typical annotator departs from the majority this often, one who never does is
+# suspect. Fewer times will do if the column's name also stands out.
+_DEPARTURES = 12
+_DEPARTURES_IF_ODDLY_NAMED = 3
 _NAME_THEM = "Name the columns of votes with"
 _OR_LONG = "or, for a row per vote, name the columns with item=, annotator= and label=."
 
 
-def _coded(table: Table, names: Sequence[str]) -> Ints:
+def sampled_codes(table: Table, names: Sequence[str]) -> Ints:
     """Return labels as codes of shape (n_sampled_rows, n_names), with -1 for no vote."""
     step = max(len(table) // _SAMPLE_ROWS, 1)
     labels = Column.concat([table[name][::step] for name in names]).map(word)
@@ -56,13 +60,40 @@ def _loners(table: Table, voters: list[str]) -> list[str]:
     """Return the columns that agree with nobody, in a panel whose other members do."""
     if not 3 <= len(voters) <= _LARGEST_PANEL:
         return []
-    kappas = _kappas(_coded(table, voters))
+    kappas = _kappas(sampled_codes(table, voters))
     loners = []
     for i, name in enumerate(voters):
         others = _mean(np.delete(np.delete(kappas, i, 0), i, 1))
         if others > 0.2 and np.fmax.reduce(kappas[i]) < min(0.3, 0.6 * others):
             loners.append(name)
     return loners
+
+
+def _odd_names(voters: list[str]) -> list[str]:
+    """Return the names beside a numbered series, as "agreed" is beside "coder1" and "coder2"."""
+    stems = [re.sub(r"\d+", "", _names.plain(name)) for name in voters]
+    stem, n_names = Counter(stems).most_common(1)[0]
+    is_series = n_names > max(1, len(voters) / 2)
+    return [name for name, own in zip(voters, stems, strict=True) if is_series and own != stem]
+
+
+def _majority_columns(table: Table, voters: list[str]) -> list[str]:
+    """Return the columns that only repeat the label which more than half of the others gave."""
+    if not 4 <= len(voters) <= _LARGEST_PANEL:
+        return []
+    codes, odd, found = sampled_codes(table, voters), _odd_names(voters), []
+    # (n_rows, n_voters): the number of columns that hold the same label as this one.
+    support = ((codes[:, :, None] == codes[:, None, :]) & (codes >= 0)[:, None, :]).sum(axis=2)
+    n_others = (codes >= 0).sum(axis=1) - 1
+    for i, name in enumerate(voters):
+        most = np.delete(support - (codes == codes[:, [i]]), i, axis=1).max(axis=1)
+        is_decided = (codes[:, i] >= 0) & (2 * most > n_others)
+        departures = ((codes != codes[:, [i]]) & (codes >= 0))[is_decided].sum(axis=0)
+        enough = _DEPARTURES_IF_ODDLY_NAMED if name in odd else _DEPARTURES
+        is_majority = (support[:, i] - 1 == most)[is_decided].all()
+        if is_majority and np.median(np.delete(departures, i)) >= enough:
+            found.append(name)
+    return found
 
 
 def _check_header(table: Table, labels: dict[str, set[str]], users: Counter[str]) -> None:
@@ -114,6 +145,7 @@ def _are_rules(table: Table, labels: dict[str, set[str]]) -> bool:
 
 def find_voters(table: Table, names: list[str], has_item: bool, options: Options) -> list[str]:
     """Return the columns whose labels other columns use too."""
+    names = [name for name in names if not (_names.find([name], "statistic") and len(names) > 2)]
     usual = [name for name in names if not _names.is_aside(name)]
     unsure = [name for name in names if name and not _names.find([name], "remark")]
     if len(usual) < 2 and len(unsure) > 2 + len(usual):
@@ -131,7 +163,8 @@ def find_voters(table: Table, names: list[str], has_item: bool, options: Options
         column, shared = table[name], sum(users[label] > 1 for label in own)
         n_filled = int(column.filled.sum())
         is_unique = column.n_distinct == len(table)
-        if not has_item and name == next(iter(table)) and is_unique and 2 * shared < len(table):
+        may_be_ids = not has_item and name == next(iter(table)) and is_unique
+        if may_be_ids and (2 * shared < len(table) or _names.mentions(name, "thing")):
             continue
         if shared and not (is_unique and n_filled > 4 * shared):
             voters.append(name)
@@ -196,7 +229,15 @@ def check_voters(table: Table, voters: list[str], names: list[str]) -> list[str]
             f"{advice(annotators=[name for name in voters if name not in doubtful])}.",
             InputWarning,
         )
-    return [name for name in voters if name not in flags]
+    voters = [name for name in voters if name not in flags]
+    if derived := _majority_columns(table, voters):
+        warn(
+            f"The columns {preview(derived)} were read as annotators, but they always hold the "
+            "majority of the others. If they were worked out from those, give "
+            f"{advice(annotators=[name for name in voters if name not in derived])}.",
+            InputWarning,
+        )
+    return voters
 
 
 def split_by_question(table: Table, voters: list[str], asked: list[str]) -> list[tuple[str, str]]:
@@ -210,7 +251,7 @@ def split_by_question(table: Table, voters: list[str], asked: list[str]) -> list
         sizes = [len(set(side)) for side in zip(*pairs, strict=True)]
         if len(set(pairs)) < len(voters) or min(sizes) < 2 or np.prod(sizes) != len(voters):
             continue
-        kappas = _kappas(_coded(table, voters))
+        kappas = _kappas(sampled_codes(table, voters))
         for side in 1, 0:
             question = np.array([pair[side] for pair in pairs])
             same = question[:, None] == question
