@@ -96,6 +96,19 @@ def warn_if_transposed(n_rows: int, n_columns: int, n_votes: int) -> None:
         )
 
 
+def warn_if_shuffled_gold(gold: Any, row_numbers: pd.Index) -> None:
+    """Warn of a Series with an entry for each row, whose index puts them in another order."""
+    is_full = isinstance(gold, pd.Series) and len(gold) == len(row_numbers)
+    # Votes that were themselves reordered keep their numbers, which then serve as ids.
+    if is_full and row_numbers.is_monotonic_increasing and not gold.index.equals(row_numbers):
+        warn(
+            "The votes have no item ids, so the index of gold was taken for row numbers, and it "
+            "is not in the rows' order. If gold is already row by row, pass gold.to_numpy(); if "
+            "its index does number the rows, pass gold.to_dict().",
+            InputWarning,
+        )
+
+
 def check_unvoted_gold(gold: pd.Index, labels: NDArray[Any], voted: NDArray[Any]) -> None:
     """Warn of gold labels that nobody voted for, and refuse them if they are the rule."""
     unvoted = sorted(set(labels.tolist()) - set(voted.tolist()))

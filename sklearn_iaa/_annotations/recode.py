@@ -44,6 +44,8 @@ def with_gold(
         none = np.full(source.coded.n_items, NO_GOLD, np.int32)
         return source._replace(coded=replace(source.coded, gold=none))
     codes, distinct = factorize(align_to_items(gold, source.items))
+    if not source.has_item_ids:
+        guards.warn_if_shuffled_gold(gold, source.items)
     if not classes_fixed and (locate(distinct, source.classes) < 0).any():
         # Where a scale has half points, gold may use others.
         fractions_ok = source.order is not None or source.classes.dtype.kind == "f"

@@ -1,5 +1,7 @@
 """Small cases that other tools get wrong."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -135,3 +137,12 @@ def test_average_targets_weigh_items_alike():
 def test_a_transposed_table_warns(rng):
     with pytest.warns(UserWarning, match="looks transposed"):
         Annotations.from_wide(rng.randint(2, size=(5, 3000)))
+
+
+def test_shuffled_gold_beside_votes_without_ids_warns():
+    frame = pd.DataFrame({"a": list("xyz"), "b": list("xyz")}, index=[2, 0, 1])
+    with pytest.warns(UserWarning, match=r"gold.to_numpy\(\)"):
+        assert Annotations.from_wide(frame.to_numpy(), gold=frame["a"]).gold.tolist() == list("yzx")
+    with warnings.catch_warnings(action="error"):
+        for table, gold in (frame, frame["a"][::-1]), (frame.to_numpy(), frame["a"].to_numpy()):
+            assert Annotations.from_wide(table, gold=gold).gold.tolist() == list("xyz")

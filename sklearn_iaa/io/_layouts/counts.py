@@ -206,7 +206,8 @@ def read(document: Document, options: Options) -> Reading:
     if len(names) < 2:
         raise ValueError(
             f"Expected a column of whole numbers for each class, but of {preview(list(table), 12)} "
-            f"only {preview(names)} is one. Name the columns of counts with classes=."
+            f"only {preview(names)} is one. Name the columns of counts with classes= or, if each "
+            "row counts one label, leave out layout=."
         )
     table.refuse_repeated(used)
     item_names = roles.item or id_column(table, roles.rest, used)

@@ -148,6 +148,7 @@ def find_voters(table: Table, names: list[str], has_item: bool, options: Options
     names = [name for name in names if not (_names.find([name], "statistic") and len(names) > 2)]
     usual = [name for name in names if not _names.is_aside(name)]
     unsure = [name for name in names if name and not _names.find([name], "remark")]
+    # Where nearly every name mentions, say, confidence, that is what the annotators were asked.
     if len(usual) < 2 and len(unsure) > 2 + len(usual):
         usual = unsure
     usual = usual or [name for name in names if _names.plain(name).startswith("predict")]
@@ -157,6 +158,7 @@ def find_voters(table: Table, names: list[str], has_item: bool, options: Options
         _check_header(table, labels, users)
     if _are_rules(table, labels):
         return usual
+    # A column with labels of its own is odd, unless it is plainly text, or about the item.
     voters, odd = [], []
     are_numbers = all(map(whole_number, users))
     for name, own in labels.items():

@@ -82,7 +82,11 @@ def read(document: Document, options: Options) -> Reading:
         names = [PurePosixPath(document.name).stem]
     meant: Sequence[tuple[Column | str, Column | str]] = pairs or [(n, question) for n in names]
     # Beside "label1" and "label2", the columns "worker1" and "worker2" say who gave each.
-    who_of = {slot: n for n, (slot, q) in zip(voters, pairs) if _names.find([q], "annotator")}  # noqa: B905
+    who_of = {
+        slot: name
+        for name, (slot, asked) in zip(voters, pairs, strict=False)
+        if _names.find([asked], "annotator")
+    }
     answering = [name for name in voters if name not in who_of.values()]
     if who_of:
         pairs = [pair for name, pair in zip(voters, pairs, strict=True) if name in answering]
@@ -94,15 +98,15 @@ def read(document: Document, options: Options) -> Reading:
         parts.append(part if with_blanks else part[cells.filled])
     ballots = Ballots.concat(parts)
     twins = {_roles.gold_twin(table, asked): asked for _, asked in pairs if options.gold is None}
-    gold = {
-        name: asked for name, asked in (twins if pairs else {roles.gold: question}).items() if name
-    }
+    candidates = twins if pairs else {roles.gold: question}
+    gold = {name: asked for name, asked in candidates.items() if name}
     trusted = [_roles.gold_ballots(table, item, table[name], asked) for name, asked in gold.items()]
+    n_questions = max(len({asked for _, asked in pairs}), 1)
     return Reading(
         ballots,
         item,
         gold=Ballots.concat(trusted),
-        n_blanks=(len(table) * len(answering) - len(ballots)) // len({q for _, q in pairs} or {0}),
+        n_blanks=(len(table) * len(answering) - len(ballots)) // n_questions,
         is_unnamed=not pairs and not asking,
         **_roles.described(table, voters, item=item_names, gold=list(gold), question=asking),
     )
