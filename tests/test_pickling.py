@@ -33,7 +33,7 @@ from .matrices import uniform
 
 STORED = Path(__file__).with_name("stored")
 FORMAT_1_AGGREGATORS = "Aggregator", "DawidSkene", "MajorityVote", "OneCoinDawidSkene"
-VERSIONS = [1]
+VERSIONS = range(1, _pickling.FORMAT_VERSION + 1)
 X, y = make_bands(100, prior=[0.5, 0.5], random_state=0)
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -131,6 +131,36 @@ def annotator_sample():
     ]
 
 
+def corrected_sample():
+    """What format 2 added: scales, the correction by gold, slices, and more aggregators."""
+    rng = np.random.RandomState(2)
+    truth = rng.randint(3, size=240)
+    T = [uniform(3, signal) for signal in (0.9, 0.7, 0.6, 0.5, 0)]
+    names = np.array(["low", "mid", "high"], dtype=object)
+    table = simulate_votes(names[truth], T, random_state=rng).to_wide()
+    table[5] = pd.Series("high", np.flatnonzero(truth == 2)[::2])
+    gold = pd.Series(names[truth[:40]])
+    cases = [
+        (AnnotatorNoiseEstimator(), table),
+        (AnnotatorNoiseEstimator(), table[[1]]),
+        (NoiseTransitionEstimator(), table[[1]]),
+    ]
+    read = [Annotations.from_wide(part, order=list(names), gold=gold) for _, part in cases]
+    labelers = [PosteriorLabeler(noise).fit(v) for (noise, _), v in zip(cases, read, strict=True)]
+    frame = make_votes().to_long()
+    models = [kind().fit(frame) for kind in (crowdkit.GLAD, crowdkit.MACE, crowdkit.Wawa)]
+    models += [crowdkit.GoldMajorityVote().fit(frame, pd.Series(np.array(["no", "yes"])[y[:30]]))]
+    ticked = frame.drop_duplicates(["task", "worker"])
+    models += [crowdkit.BinaryRelevance().fit(ticked.assign(label=[[v] for v in ticked["label"]]))]
+    return {
+        "votes": read,
+        "labelers": labelers,
+        "proba": [one.transform(v).tolist() for one, v in zip(labelers, read, strict=True)],
+        "models": models,
+        "labels": [model.labels_.to_dict() for model in models],
+    }
+
+
 def network_sample():
     from sklearn_iaa.nn import NoisyNetClassifier
 
@@ -146,6 +176,7 @@ SAMPLES = {
     "classifier": classifier_sample,
     "sources": sources_sample,
     "annotator": annotator_sample,
+    "corrected": corrected_sample,
     "network": network_sample,
 }
 
@@ -213,6 +244,33 @@ def test_a_stored_network_predicts_as_it_did(version):
     stored = load("network", version)
     assert_allclose(stored["model"].predict_proba(X), stored["proba"], atol=1e-6)
     assert len(stored["model"].history_) == 2
+
+
+@pytest.mark.parametrize("version", VERSIONS[1:])
+def test_stored_scales_corrections_and_newer_aggregators_open_whole(version):
+    stored = load("corrected", version)
+    for votes, labeler, proba in zip(*map(stored.get, ["votes", "labelers", "proba"]), strict=True):
+        assert votes.order.tolist() == ["low", "mid", "high"]
+        assert_allclose(labeler.transform(votes), proba)
+    assert [model.labels_.to_dict() for model in stored["models"]] == stored["labels"]
+
+
+def keys_of(thing):
+    """Return the path of every key in the stored states of our objects inside ``thing``."""
+    if type(thing).__module__.startswith("sklearn_iaa"):
+        state = thing.__getstate__()
+        return {(type(thing).__name__, *path) for path in keys_of(state)}
+    if isinstance(thing, list | tuple):
+        return set().union(*map(keys_of, thing))
+    if not isinstance(thing, dict):
+        return set()
+    named = {key: value for key, value in thing.items() if isinstance(key, str)}
+    return {(key, *path) for key, value in named.items() for path in {(), *keys_of(value)}}
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name != "network"])
+def test_what_is_stored_changes_only_with_the_format(name):
+    assert keys_of(SAMPLES[name]()) == keys_of(load(name, _pickling.FORMAT_VERSION))
 
 
 def test_pickles_name_no_private_module():

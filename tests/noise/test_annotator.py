@@ -105,6 +105,17 @@ def test_always_giving_the_common_class_is_no_skill(rng, rare):
     assert skills.drop(9).min() > 0.6
 
 
+def test_five_right_votes_do_not_make_anyone_perfect(rng):
+    y = rng.choice(2, 1000, p=[0.85, 0.15])
+    table = simulate_votes(
+        y, [uniform(2, s) for s in (0.9, 0.7, 0.6, 0.4)], random_state=1
+    ).to_wide()
+    rows = [*np.flatnonzero(y == 0)[:2], *np.flatnonzero(y == 1)[:3]]
+    table[9] = pd.Series(y[rows], rows)
+    skills = AnnotatorNoiseEstimator().fit(table).skills_
+    assert skills[:4].mean() < skills[9] < 0.93
+
+
 @pytest.mark.parametrize("n_classes", [2, 4, 10])
 def test_alike_annotators_do_no_harm(n_classes):
     gaps = []

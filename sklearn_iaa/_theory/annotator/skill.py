@@ -45,6 +45,9 @@ def counted_skills(counts: Cells, label_counts: Floats, slices: Slices | None) -
     # Shuffling keeps one vote in n in its place, so one vote's worth of hits is lost.
     beyond, usable = counts.by_annotator(merged * hits, A) / room, np.maximum(n - 1, 0)
 
+    # A few items that happen to be evenly spread must not make anyone better than perfect.
+    beyond = np.minimum(beyond, usable)
+
     # Few votes are eked out with the average annotator's.
     average = beyond.sum() / max(usable.sum(), 1) * _benefit_of_doubt(label_counts)
     weight = _AVERAGE_VOTES / room
