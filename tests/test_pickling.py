@@ -157,8 +157,13 @@ def corrected_sample():
         "labelers": labelers,
         "proba": [one.transform(v).tolist() for one, v in zip(labelers, read, strict=True)],
         "models": models,
-        "labels": [model.labels_.to_dict() for model in models],
+        "fitted": [fitted_tables(model) for model in models],
     }
+
+
+def fitted_tables(model):
+    tables = {name: getattr(model, name, None) for name in ("labels_", "skills_")}
+    return {name: table.tolist() for name, table in tables.items() if table is not None}
 
 
 def network_sample():
@@ -252,7 +257,8 @@ def test_stored_scales_corrections_and_newer_aggregators_open_whole(version):
     for votes, labeler, proba in zip(*map(stored.get, ["votes", "labelers", "proba"]), strict=True):
         assert votes.order.tolist() == ["low", "mid", "high"]
         assert_allclose(labeler.transform(votes), proba)
-    assert [model.labels_.to_dict() for model in stored["models"]] == stored["labels"]
+    assert all(stored["fitted"])
+    assert [fitted_tables(model) for model in stored["models"]] == stored["fitted"]
 
 
 def keys_of(thing):
