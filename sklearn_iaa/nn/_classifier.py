@@ -143,7 +143,7 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
     module_: torch.nn.Module
     history_: Any
     classes_: NDArray[Any]
-    # For a warm start: the random state before the fit, and the optimizer's state by its name.
+    # For a warm start: the random state before the fit, and the optimizer's state by its layout.
     _earlier_fit: dict[str, Any]
 
     def __init__(
@@ -275,9 +275,9 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
             net = build_net(
                 settings, module, supervision, goal, (train, valid), total_weight, device, seed
             ).initialize()
-            optimizer_name = type(net.optimizer_).__name__
+            layout = net.optimizer_layout()
             if goes_on:
-                net.continue_from(self.history_, earlier.get(optimizer_name))
+                net.continue_from(self.history_, earlier.get(layout))
             net.partial_fit(train, None)
 
         self.module_, self.history_, self.device_ = net.module_.eval(), net.history_, str(device)
@@ -286,7 +286,7 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         self.noise_, self.classes_ = supervision.fitted_noise, supervision.classes
         self._earlier_fit = {"random_state": random_state}
         if self.warm_start:  # only then, since it is twice the size of the weights
-            self._earlier_fit[optimizer_name] = net.optimizer_.state_dict()
+            self._earlier_fit[layout] = net.optimizer_.state_dict()
         return self
 
     def _split(self, rows: Ints, rng: np.random.RandomState) -> tuple[Ints, Ints]:

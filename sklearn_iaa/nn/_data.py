@@ -145,10 +145,13 @@ def _first(batch: Any) -> Any:
 
 
 class SamplerOfRows:
-    """A user's sampler or batch sampler of X's rows, less those that ``batches`` leaves out."""
+    """A user's sampler or batch sampler, which counts the items of ``batches`` as in skorch.
+
+    One that reaches past them counts the rows of X, and those that ``batches`` lacks are skipped.
+    """
 
     def __init__(self, sampler: Iterable[Any], batches: Batches) -> None:
-        self.sampler = sampler
+        self.sampler, self.n_trained, self.counts_rows_of_x = sampler, len(batches), False
         self.position = np.full(len(batches.loss_inputs["target"]), -1)
         self.position[batches.rows] = np.arange(len(batches))
 
@@ -156,8 +159,10 @@ class SamplerOfRows:
         return len(self.sampler)  # type: ignore[arg-type]
 
     def __iter__(self) -> Iterator[Any]:
-        for drawn in self.sampler:
-            positions = self.position[np.asarray(drawn, dtype=int)]
+        draws = [np.asarray(drawn, dtype=int) for drawn in self.sampler]
+        self.counts_rows_of_x |= any((drawn >= self.n_trained).any() for drawn in draws)
+        for drawn in draws:
+            positions = self.position[drawn] if self.counts_rows_of_x else drawn
             if kept := positions[positions >= 0].tolist():
                 yield kept if positions.ndim else kept[0]
 

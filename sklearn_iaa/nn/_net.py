@@ -79,6 +79,21 @@ class Net(ClassifierMixin, NeuralNet):
     def classes_(self) -> NDArray[Any]:
         return np.arange(self.n_classes)
 
+    def optimizer_layout(self) -> str:
+        """Describe what the optimizer's state depends on: its weights, and the options in use.
+
+        torch loads a state by position, unchecked, and one that does not fit can crash Python.
+        """
+        names = {weights: name for name, weights in self.module_.named_parameters()}
+        groups = [
+            (
+                [(names[weights], tuple(weights.shape)) for weights in group["params"]],
+                [option for option, value in group.items() if value],
+            )
+            for group in self.optimizer_.param_groups
+        ]
+        return f"{type(self.optimizer_).__name__}{groups}"
+
     def continue_from(self, history: Any, optimizer_state: dict[str, Any] | None) -> None:
         """Take up an earlier fit's epochs and momentum, under this fit's own settings."""
         self.history_ = deepcopy(history)

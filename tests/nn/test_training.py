@@ -179,6 +179,38 @@ def test_a_warm_start_takes_new_settings_and_keeps_its_classes(animals):
     assert len(model.history_) == 4
 
 
+@pytest.mark.parametrize(
+    "change",
+    [{"optimizer__amsgrad": True}, {"optimizer__param_groups": [("layers.2.*", {"lr": 0.1})]}],
+    ids=str,
+)
+def test_a_warm_start_drops_momentum_that_no_longer_fits(animals, change):
+    X, _, votes = animals
+    kept, never_kept = (quick(max_epochs=1, warm_start=on).fit(X, votes) for on in (True, False))
+    for model in kept, never_kept:
+        model.set_params(warm_start=True, **change).fit(X, votes)
+    assert_array_equal(kept.predict_proba(X), never_kept.predict_proba(X))
+
+
+@pytest.mark.filterwarnings("ignore:The labels overrule")
+def test_validation_items_may_have_other_annotators(animals):
+    X, _, votes = animals
+    table = votes.to_wide()
+    table.iloc[:, 0] = table.iloc[::-1, 0].to_numpy()  # so that the annotators differ
+    fewer = table.iloc[:, :0:-1]
+    for noise, train, held_out in [
+        (AnnotatorNoiseEstimator(), table, fewer),
+        (None, table.to_numpy(), fewer.to_numpy()),
+    ]:
+        raw, read = (
+            quick(max_epochs=1, noise=noise).fit(X, train, validation=(X, given)).history_
+            for given in (held_out, Annotations.from_wide(fewer))
+        )
+        assert raw[-1, "valid_loss"] == pytest.approx(read[-1, "valid_loss"])
+    with pytest.raises(ValueError, match="expecting"):
+        quick(noise=AnnotatorNoiseEstimator()).fit(X, train, validation=(X, held_out))
+
+
 def test_a_model_from_the_first_release_can_be_trained_on():
     from ..test_pickling import X, make_votes
 
@@ -203,7 +235,14 @@ def test_resuming_from_a_checkpoint(animals, tmp_path, options):
     assert_allclose(resumed.predict_proba(X), long.predict_proba(X))
 
 
-def test_samplers_name_rows_of_x(animals):
+def test_a_sampler_counts_the_items_that_are_trained_on(animals):
+    _, _, votes = animals
+    X, voted = np.arange(300.0)[:, None], np.flatnonzero(votes.n_votes)
+    model = quick(Recording, iterator_train__sampler=range(len(voted)), max_epochs=1)
+    assert torch.cat(model.fit(X, votes).module_.trained).flatten().tolist() == voted.tolist()
+
+
+def test_samplers_that_reach_further_name_rows_of_x(animals):
     _, _, votes = animals
     X, voted = np.arange(300.0)[:, None], np.flatnonzero(votes.n_votes)
     by_hundreds = BatchSampler(SequentialSampler(X), 100, drop_last=False)
