@@ -19,7 +19,8 @@ def cross_val_predict_proba(
     Parameters
     ----------
     estimator : classifier
-        One of this package's classifiers, or a Pipeline that ends in one.
+        One of this package's classifiers, or a Pipeline that ends in one. Any other is
+        trained on the majority vote.
     X : array-like, sparse matrix or list of texts
         A row per item.
     y : Annotations, Evidence, table of votes or array-like of shape (n_items,)

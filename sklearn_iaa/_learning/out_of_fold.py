@@ -9,11 +9,12 @@ from sklearn.base import clone
 from sklearn.model_selection import check_cv
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._annotations import Annotations, majority_codes
-from .._arrays import Bools, Floats, Ints
-from .._noise.evidence import Evidence
+from .._annotations import Annotations, coded_votes, majority_codes
+from .._arrays import Floats, Ints
+from .._noise.evidence import Evidence, parts_of
 from .features import one_row_per_item, take_rows
-from .weighted_fit import widen
+from .score import vote_classifier_in
+from .weighted_fit import discrete_labels, widen
 
 
 def out_of_fold_proba(
@@ -24,12 +25,8 @@ def out_of_fold_proba(
     cv: Any,
     groups: Any = None,
     n_jobs: int | None,
-    trainable: Bools | None = None,
 ) -> tuple[Floats, NDArray[Any]]:
-    """Return probabilities of shape (n_items, n_classes), and the sorted classes.
-
-    Only the items that ``trainable`` marks are trained on; by default all.
-    """
+    """Return probabilities of shape (n_items, n_classes), and the sorted classes."""
     if isinstance(target, Evidence):
         strata = np.asarray(target).argmax(axis=1)
     else:
@@ -39,19 +36,35 @@ def out_of_fold_proba(
     tested = np.concatenate([test for _, test in folds])
     if not np.array_equal(np.sort(tested), np.arange(len(target))):
         raise ValueError("cv must test each item exactly once, as KFold does.")
-    if trainable is not None:
-        folds = [(train[trainable[train]], test) for train, test in folds]
-    parts = Parallel(n_jobs=n_jobs)(
-        delayed(_fit_and_predict)(estimator, X, target, *fold) for fold in folds
-    )
+    fit = _fit_on_labels if vote_classifier_in(estimator) is None else _fit_on_votes
+    parts = Parallel(n_jobs=n_jobs)(delayed(fit)(estimator, X, target, *fold) for fold in folds)
     # A fold may lack a class, and a noise model may name one that no vote uses.
     classes = reduce(np.union1d, (columns for _, columns in parts), target.classes)
     proba = np.concatenate([widen(table, columns, classes) for table, columns in parts])
     return proba[np.argsort(tested)], classes
 
 
-def _fit_and_predict(
+def _fit_on_votes(
     estimator: Any, X: Any, y: Any, train: Ints, test: Ints
 ) -> tuple[Floats, NDArray[Any]]:
     fitted = clone(estimator).fit(take_rows(X, train), y[train])
     return fitted.predict_proba(take_rows(X, test)), fitted.classes_
+
+
+def _fit_on_labels(
+    estimator: Any, X: Any, y: Annotations | Evidence, train: Ints, test: Ints
+) -> tuple[Floats, NDArray[Any]]:
+    """Predict with a plain classifier, which takes one label an item."""
+    if isinstance(y, Evidence):
+        codes, has_label = parts_of(y).best_codes(), parts_of(y).informative
+    else:
+        votes = coded_votes(y)
+        codes, has_label = majority_codes(y), (votes.n_votes > 0) | votes.has_gold
+    train, labels = train[has_label[train]], discrete_labels(y.classes)
+    if len(present := np.unique(codes[train])) == 1:
+        # All of a rare class is in the test fold, and few classifiers fit one class.
+        return np.ones((len(test), 1)), y.classes[present]
+    # Votes look like their majority, and a wrapper of the user's own may want them whole.
+    is_usable = isinstance(y, Annotations) and labels is y.classes
+    proba, columns = _fit_on_votes(estimator, X, y if is_usable else labels[codes], train, test)
+    return (proba, columns) if is_usable else (widen(proba, columns, labels), y.classes)

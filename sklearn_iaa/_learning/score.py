@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.pipeline import Pipeline
 
+from .._annotations.coerce import is_flat
 from .._annotations.labels import locate
 from .._noise.evidence import Evidence, parts_of
 from .._noise.parameter import declared_classes
@@ -37,7 +39,11 @@ class VoteClassifierMixin(ClassifierMixin):
         float
         """
         predicted = self.predict(X)
-        target = read_target(X, y, declared_classes(self.noise))
+        classes = declared_classes(self.noise)
+        if classes is None and self.classes_.dtype.kind == "f" and is_flat(y):
+            # Half points are labels only where they are named, and an array names none.
+            classes = self.classes_
+        target = read_target(X, y, classes)
         if not isinstance(target, Evidence):
             return ranking_score(target, predicted, sample_weight=sample_weight)
         guess = locate(predicted.tolist(), target.classes)
@@ -46,3 +52,11 @@ class VoteClassifierMixin(ClassifierMixin):
         if not weight.any():
             raise ValueError("No item has a vote or a gold label, so there is nothing to score.")
         return float(np.average(credit, weights=weight))
+
+
+def vote_classifier_in(estimator: Any) -> VoteClassifierMixin | None:
+    """Return our classifier inside any Pipelines and searches, or None for a plain one."""
+    while estimator is not None and not isinstance(estimator, VoteClassifierMixin):
+        is_pipeline = isinstance(estimator, Pipeline)
+        estimator = estimator[-1] if is_pipeline else getattr(estimator, "estimator", None)
+    return estimator

@@ -1,6 +1,6 @@
 """Train any scikit-learn classifier on votes."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,14 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Floats, normalize
-from .._pickling import Versioned
+from .._pickling import Migrations, State, Versioned
 from .._theory.posterior import IMPOSSIBLE
 from .._validation import check_choice, check_count, check_weights
 from .features import take_rows
 from .refine import Refinement, lift
 from .score import VoteClassifierMixin
 from .targets import TARGETS, supervise
-from .weighted_fit import aligned_proba, fit_on_proba, widen
+from .weighted_fit import aligned_proba, discrete_labels, fit_on_proba, takes_weights, widen
 
 _REFINE_FOLDS = 5
 
@@ -27,9 +27,8 @@ def _inner_has(method: str) -> Any:
     return available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), method))
 
 
-def _inner_labels(classes: NDArray[Any]) -> NDArray[Any]:
-    """Return what the estimator calls the classes; it would take half points for a regression."""
-    return np.arange(len(classes)) if classes.dtype.kind == "f" else classes
+def _from_format_1(state: State) -> State:
+    return state | ({"_inner_classes": state["classes_"]} if "classes_" in state else {})
 
 
 class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -84,6 +83,10 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
     True
     """
 
+    _migrations: ClassVar[Migrations] = {1: _from_format_1}
+    # What ``estimator_`` calls each of ``classes_``.
+    _inner_classes: NDArray[Any]
+
     def __init__(
         self,
         estimator: Any,
@@ -133,8 +136,10 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
             )
         rng = check_random_state(self.random_state)
         judges_annotators = self.refine > 0 and self.targets == "posterior"
-        supervision = supervise(X, y, self.noise, refine=judges_annotators)
-        classes = _inner_labels(supervision.classes)
+        supervision = supervise(
+            X, y, self.noise, refine=judges_annotators, may_soften=takes_weights(self.estimator)
+        )
+        classes = discrete_labels(supervision.classes)
         # Under a mere guess at the noise, the votes as they are make the better first targets.
         label_proba = supervision.proba(
             "average" if supervision.noise_is_guess else self.targets, rng
@@ -162,7 +167,7 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
         label_proba[rows] = proba
         self.estimator_ = fit_on_proba(clone(self.estimator), X, proba, classes, weight, seed)
         self.noise_, self.classes_ = supervision.fitted_noise, supervision.classes
-        self.label_proba_ = label_proba
+        self.label_proba_, self._inner_classes = label_proba, classes
         return self
 
     def _out_of_fold(
@@ -172,6 +177,10 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
         predicted = np.empty_like(proba)
         folds = KFold(min(_REFINE_FOLDS, len(proba)), shuffle=True, random_state=seed)
         for train, test in folds.split(proba):
+            if np.count_nonzero(proba[train].any(axis=0)) == 1:
+                # All of a rare class is in the test fold, and few classifiers fit one class.
+                predicted[test] = proba[train[0]]
+                continue
             model = fit_on_proba(
                 clone(self.estimator),
                 take_rows(X, train),
@@ -186,14 +195,15 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
     def predict(self, X: Any) -> NDArray[Any]:
         """Predict the true class of each row of X."""
         check_is_fitted(self)
-        predicted, is_coded = self.estimator_.predict(X), self.classes_.dtype.kind == "f"
+        predicted = self.estimator_.predict(X)
+        is_coded = self._inner_classes.dtype != self.classes_.dtype
         return self.classes_[predicted] if is_coded else predicted
 
     @_inner_has("predict_proba")
     def predict_proba(self, X: Any) -> Floats:
         """Predict the probability of each of ``classes_``, for each row of X."""
         check_is_fitted(self)
-        return aligned_proba(self.estimator_, X, _inner_labels(self.classes_))
+        return aligned_proba(self.estimator_, X, self._inner_classes)
 
     @_inner_has("predict_proba")
     def predict_log_proba(self, X: Any) -> Floats:
@@ -205,7 +215,7 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
     def decision_function(self, X: Any) -> Floats:
         """Return the estimator's scores; a class that it never saw scores lowest."""
         check_is_fitted(self)
-        known, classes = self.estimator_.decision_function(X), _inner_labels(self.classes_)
+        known, classes = self.estimator_.decision_function(X), self._inner_classes
         if np.array_equal(self.estimator_.classes_, classes):
             return known
         scores = np.column_stack([-known, known]) if known.ndim == 1 else known

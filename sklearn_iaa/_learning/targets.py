@@ -13,6 +13,8 @@ from .._annotations import Annotations, coded_votes, contents_of, majority_codes
 from .._annotations.coerce import as_annotations, is_flat
 from .._arrays import Floats, Ints
 from .._messages import preview, warn
+from .._noise.base import traits_of
+from .._noise.diagnosis import ENOUGH_GOLD
 from .._noise.evidence import Evidence, parts_of
 from .._noise.known import KnownNoise
 from .._noise.parameter import declared_classes, fit_noise
@@ -151,26 +153,42 @@ def _refuse_other_order(X: Any, target: Annotations | Evidence) -> None:
 
 
 def supervise(
-    X: Any, y: Any, noise: Any, *, refine: bool = False, classes: Any = None
+    X: Any,
+    y: Any,
+    noise: Any,
+    *,
+    refine: bool = False,
+    may_soften: bool = True,
+    classes: Any = None,
 ) -> Supervision:
     """Read ``y`` and fit the noise model on it.
 
     ``refine`` says that the caller will re-estimate the annotators from the features.
+    Without ``may_soften`` it takes no soft labels, so single votes stay as they are by default.
     ``classes`` are those of an earlier fit that is to be continued.
     """
     target = read_target(X, y, declared_classes(noise) if classes is None else classes)
     if isinstance(target, Evidence):
         return Supervision(target.classes, None, target, fit_noise(noise, target))
     is_given = isinstance(noise, KnownNoise | FrozenEstimator)
-    lacks_overlap = coded_votes(target).n_votes.max(initial=0) == 1 and not is_given
-    if lacks_overlap and refine and len(target.classes) > 1:
+    coded = coded_votes(target)
+    lacks_overlap = coded.n_votes.max(initial=0) == 1 and not is_given
+    # On fewer gold labels, the fitted noise trains worse classifiers than none at all.
+    has_enough_gold = np.count_nonzero(coded.n_votes[coded.has_gold]) >= ENOUGH_GOLD
+    is_unmeasured = lacks_overlap and not (has_enough_gold and may_soften)
+    if is_unmeasured and refine and may_soften and len(target.classes) > 1:
         guess = _guess_noise(len(target.classes)).fit(target)
         return Supervision(target.classes, target, guess.transform(target), guess, True)
-    if lacks_overlap and noise is None:
+    if is_unmeasured and noise is None:
+        remedy = (
+            f"Pass all the votes or {ENOUGH_GOLD} gold labels, set refine to let the features "
+            "judge the annotators, or give noise=KnownNoise(...)."
+            if may_soften
+            else "To correct them, by refine or by gold, the classifier must take sample_weight."
+        )
         warn(
             "y has one label per item, so agreement cannot be measured, and the labels are taken "
-            "as clean. Pass all the votes, set refine to let the features judge the annotators, "
-            "or give noise=KnownNoise(...).",
+            f"as clean. {remedy}",
             InputWarning,
         )
         return Supervision(target.classes, target, None, None)
@@ -207,7 +225,10 @@ def supervise_held_out(X: Any, y: Any, training: Supervision) -> Supervision:
     trained_on_labels = training.votes is not None and len(training.votes.annotators) == 1
     if training.noise is None or (is_flat(y) and not trained_on_labels):
         return Supervision(target.classes, target, None, None)
-    evidence = training.noise.transform(y if len(target.annotators) > 1 else target)
+    # An array's columns have no names, so the model must check that they are its annotators.
+    is_unnamed = len(target.annotators) > 1 and not isinstance(y, pd.DataFrame)
+    by_position = is_unnamed and traits_of(training.noise).annotators_differ
+    evidence = training.noise.transform(y if by_position else target)
     return Supervision(target.classes, target, evidence, training.noise)
 
 

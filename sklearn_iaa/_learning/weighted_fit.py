@@ -34,6 +34,11 @@ def widen(table: Floats, columns: NDArray[Any], classes: NDArray[Any], fill: flo
     return wide
 
 
+def discrete_labels(classes: NDArray[Any]) -> NDArray[Any]:
+    """Return what to call the classes before a classifier, which refuses half points."""
+    return np.arange(len(classes)) if classes.dtype.kind == "f" else classes
+
+
 def aligned_proba(estimator: Any, X: Any, classes: NDArray[Any]) -> Floats:
     """Predict a column for every class, also those that the estimator never saw."""
     return widen(estimator.predict_proba(X), estimator.classes_, classes)
@@ -94,9 +99,16 @@ def _warn_of_out_of_bag(estimator: Any) -> None:
         )
 
 
-def _require_weights(estimator: Any) -> None:
+def takes_weights(estimator: Any) -> bool:
+    """Tell whether a classifier, or a Pipeline's last step, can be fitted on soft labels."""
+    if isinstance(estimator, Pipeline):
+        return takes_weights(estimator[-1])
     kinds = [p.kind for p in signature(estimator.fit).parameters.values()]
-    if not has_fit_parameter(estimator, "sample_weight") and Parameter.VAR_KEYWORD not in kinds:
+    return has_fit_parameter(estimator, "sample_weight") or Parameter.VAR_KEYWORD in kinds
+
+
+def _require_weights(estimator: Any) -> None:
+    if not takes_weights(estimator):
         raise ValueError(
             f"{type(estimator).__name__}.fit takes no sample_weight, which soft labels "
             "need. Choose a classifier that does, or use targets='majority'."

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 
 from .._arrays import normalize
 from .._learning.out_of_fold import out_of_fold_proba
 from .._learning.refine import Refinement, lift
-from .._learning.score import VoteClassifierMixin
+from .._learning.score import vote_classifier_in
 from .._learning.targets import supervise
 from .._learning.weighted_fit import widen
 from .._noise.evidence import parts_of
@@ -62,16 +61,14 @@ def label_issues(
     """
     if not hasattr(classifier, "predict_proba"):
         raise ValueError(f"Got {classifier!r}, expected a classifier with predict_proba.")
-    supervision = supervise(X, votes, _noise_parameter(classifier), refine=True)
+    ours = vote_classifier_in(classifier)
+    supervision = supervise(X, votes, None if ours is None else ours.noise, refine=True)
     classes, evidence = supervision.classes, supervision.evidence
     if evidence is None or len(classes) == 1:
         raise ValueError("All the votes are for one class, so no label can be in doubt.")
     rows = np.flatnonzero(supervision.informative)
     target = evidence if supervision.votes is None else supervision.votes
-    # A plain classifier would take an item without votes for one of an arbitrary class.
-    predicted, columns = out_of_fold_proba(
-        classifier, X, target, cv=cv, n_jobs=n_jobs, trainable=supervision.informative
-    )
+    predicted, columns = out_of_fold_proba(classifier, X, target, cv=cv, n_jobs=n_jobs)
     predicted = widen(predicted[rows].astype(float), columns, classes)
 
     shares = predicted.mean(axis=0)
@@ -91,11 +88,3 @@ def label_issues(
         evidence.items[rows],
     )
     return table.sort_values("probability_wrong", ascending=False, kind="stable")
-
-
-def _noise_parameter(classifier: Any) -> Any:
-    """Return the ``noise=`` of our classifier, inside any Pipelines and searches."""
-    while classifier is not None and not isinstance(classifier, VoteClassifierMixin):
-        is_pipeline = isinstance(classifier, Pipeline)
-        classifier = classifier[-1] if is_pipeline else getattr(classifier, "estimator", None)
-    return None if classifier is None else classifier.noise

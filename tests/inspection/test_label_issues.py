@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -75,3 +75,19 @@ def test_bad_input(animals):
         label_issues(LogisticRegression(), X[1:], votes)
     with pytest.raises(ValueError, match="one class"), pytest.warns(UserWarning, match="one label"):
         label_issues(LogisticRegression(), X, ["cat"] * 300)
+
+
+@pytest.mark.parametrize("form", ["half points", "evidence"])
+def test_a_plain_classifier_gets_labels_that_it_can_fit(form):
+    X, y = [[-3], [3]] * 20, np.array([1, 1.5] * 19 + [1, 1])
+    votes = Annotations.from_wide(y[:, None], order=True)
+    if form == "evidence":
+        votes = KnownNoise(T=[[0.9, 0.1], [0.1, 0.9]]).fit_transform(votes)
+    first = label_issues(LogisticRegression(), X, votes).iloc[0]
+    assert (first.name, first["label"], first["suggestion"]) == (39, 1, 1.5)
+
+
+def test_a_class_with_one_item():
+    X, labels = np.zeros((20, 1)), ["usual"] * 19 + ["rare"]
+    table = label_issues(LogisticRegression(), X, labels, cv=KFold(5))
+    assert table.index[0] == 19

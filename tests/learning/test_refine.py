@@ -7,6 +7,8 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, logit
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 
 from sklearn_iaa import (
     Annotations,
@@ -158,3 +160,40 @@ def test_votes_without_names_are_refined_too(animals):
         model = refined().fit(X, target)
         labels = model.classes_[model.label_proba_.argmax(axis=1)]
         assert (labels == y).mean() > (np.asarray(votes) == y).mean() + 0.03
+
+
+def biased_judge(n_gold):
+    """One judge, who mostly takes class 1 for class 0."""
+    X, y = blobs(600, [0.5, 0.5], distance=3)
+    votes = simulate_votes(y, [[0.95, 0.05], [0.6, 0.4]], n_annotators=1, random_state=1)
+    return X, y, votes.with_gold(dict(enumerate(y[:n_gold])))
+
+
+@pytest.mark.parametrize("refine", [0, 1])
+def test_gold_corrects_a_single_judge(refine):
+    X, y, votes = biased_judge(80)
+    model = refined(refine=refine).fit(X, votes)
+    assert model.noise_.method_ == "gold"
+    as_clean = LogisticRegression().fit(X, np.asarray(votes))
+    assert model.score(X, y) > as_clean.score(X, y) + 0.05
+
+
+def test_a_few_gold_labels_leave_single_votes_as_they_are():
+    X, _, votes = biased_judge(5)
+    with pytest.warns(InputWarning, match="25 gold labels"):
+        assert refined(refine=0).fit(X, votes).noise_ is None
+
+
+@pytest.mark.parametrize(("refine", "n_gold"), [(1, 5), (0, 80)])
+def test_a_classifier_without_weights_takes_single_votes_as_clean(refine, n_gold):
+    X, y, votes = biased_judge(n_gold)
+    model = SoftLabelClassifier(make_pipeline(KNeighborsClassifier()), refine=refine)
+    with pytest.warns(InputWarning, match="must take sample_weight"):
+        model.fit(X, votes)
+    plain = KNeighborsClassifier().fit(X, np.r_[y[:n_gold], np.asarray(votes)[n_gold:]])
+    assert_allclose(model.predict_proba(X), plain.predict_proba(X))
+
+
+def test_a_class_may_lie_in_one_fold():
+    X, y = np.arange(20.0)[:, None], np.arange(20) == 19
+    assert not refined().fit(X, y).predict(X[:10]).any()

@@ -76,7 +76,7 @@ def test_targets_are_what_they_say():
 
 def test_weights_multiply_and_items_without_votes_are_left_out():
     votes = Annotations.from_counts([[9, 1], [5, 5], [0, 0]])
-    with pytest.warns(UserWarning, match="thin"):
+    with pytest.warns(UserWarning, match="Only 2 items"):
         model = soft(DummyClassifier(), targets="average").fit([[0]] * 3, votes, [3, 1, 100])
     assert_allclose(model.predict_proba([[0]]), [[0.8, 0.2]])
 
@@ -142,6 +142,29 @@ def test_a_scale_with_half_points(animals):
     assert_allclose(model.decision_function(X), named.decision_function(X))
     assert model.score(X, rated) == pytest.approx(named.score(X, votes))
     assert cross_val_predict_proba(model, X, rated, cv=StratifiedKFold(2)).shape == (300, 3)
+
+
+def test_an_array_of_half_points_is_scored():
+    X, y = [[-3], [3]] * 20, np.array([1, 1.5] * 20)
+    model = soft().fit(X, Annotations.from_wide(np.column_stack([y, y]), order=True))
+    assert model.score(X, y) == 1
+
+
+def test_half_points_were_not_coded_in_the_first_format():
+    X, y = [[-3], [3]] * 20, np.array([1.0, 2.0] * 20)
+    inner, opened = LogisticRegression().fit(X, y), SoftLabelClassifier.__new__(SoftLabelClassifier)
+    fitted = {"estimator_": inner, "classes_": np.array([1, 1.5, 2]), "_format_version": 1}
+    opened.__setstate__(soft().__getstate__() | fitted)
+    assert_array_equal(opened.predict(X), y)
+    assert_array_equal(opened.predict_proba(X)[:, [0, 2]], inner.predict_proba(X))
+
+
+def test_a_plain_classifier_learns_nothing_from_items_without_votes():
+    table = np.where(np.arange(80)[:, None] % 4, np.nan, [[1, 1]] * 60 + [[0, 0]] * 20)
+    train_on_other_half = [(np.arange(80) // 4 % 2 == k) for k in (0, 1)]
+    cv = [(np.flatnonzero(half), np.flatnonzero(~half)) for half in train_on_other_half]
+    proba = cross_val_predict_proba(DummyClassifier(), np.zeros((80, 1)), table, cv=cv)
+    assert_allclose(proba.mean(axis=0), [0.25, 0.75])
 
 
 def test_items_without_votes_are_not_scored(animals):
