@@ -1,6 +1,6 @@
 """Train any scikit-learn classifier on votes."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Floats, normalize
-from .._pickling import Migrations, State, Versioned
+from .._pickling import Versioned
 from .._theory.posterior import IMPOSSIBLE
 from .._validation import check_choice, check_count, check_weights
 from .features import take_rows
@@ -25,10 +25,6 @@ _REFINE_FOLDS = 5
 
 def _inner_has(method: str) -> Any:
     return available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), method))
-
-
-def _from_format_1(state: State) -> State:
-    return state | ({"_inner_classes": state["classes_"]} if "classes_" in state else {})
 
 
 class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -82,10 +78,6 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
     >>> model.score(X, y) > 0.9
     True
     """
-
-    _migrations: ClassVar[Migrations] = {1: _from_format_1}
-    # What ``estimator_`` calls each of ``classes_``.
-    _inner_classes: NDArray[Any]
 
     def __init__(
         self,
@@ -167,7 +159,7 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
         label_proba[rows] = proba
         self.estimator_ = fit_on_proba(clone(self.estimator), X, proba, classes, weight, seed)
         self.noise_, self.classes_ = supervision.fitted_noise, supervision.classes
-        self.label_proba_, self._inner_classes = label_proba, classes
+        self.label_proba_ = label_proba
         return self
 
     def _out_of_fold(
@@ -191,6 +183,14 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
             )
             predicted[test] = aligned_proba(model, take_rows(X, test), classes)
         return predicted
+
+    @property
+    def _inner_classes(self) -> NDArray[Any]:
+        """What ``estimator_`` calls each of ``classes_``."""
+        # In format 1, half points reached the estimator as they were.
+        if self.classes_.dtype.kind == "f" and self.estimator_.classes_.dtype.kind == "f":
+            return self.classes_
+        return discrete_labels(self.classes_)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Predict the true class of each row of X."""
