@@ -56,7 +56,9 @@ def _measured(question: Question, right: str) -> Finding:
         )
     sample = count(question.n_sampled, "gold item")
     sample += ", taken to be random" if question.sample.is_assumed else " drawn at random"
-    mends = f"mends {count(question.n_mended, 'label')}" if question.n_mended else "changes none"
+    mends = (
+        f"mends {count(question.n_mended, 'label')}" if question.n_mended else "changes no label"
+    )
     at_most = math.ceil(round(question.n_wrong_at(question.accuracy.low), 6))
     detail = (
         f"{rival} Both rest on {sample}; an item's own gold played no part in its label. The gold "

@@ -14,9 +14,12 @@ from ..io._gold import GoldSheet
 from ..io._names import matching
 from ..io._project import Project
 from ..io._table import Column
+from .wording import quoted
 
 # The column in which a sheet remembers how each row was chosen, and what it may say.
 DRAWN, RANDOM, DOUBTFUL = "drawn", "random", "doubtful"
+# At most this share of truly random samples is said to miss a part of the file.
+_FALSE_ALARMS = 0.001
 
 
 def gold_column(project: Project, question: str) -> str:
@@ -73,7 +76,8 @@ def _marks(project: Project, question: str, has_gold: Bools) -> tuple[Bools, Boo
         if n_skipped := int((~np.trim_zeros(answered[is_random], "b")).sum()):
             doubts.append(
                 f"{sheet.path.name} skips {count(n_skipped, 'random row')} above the last one "
-                "that is filled in. If hard items were skipped, the labels are worse than measured."
+                "that is filled in. That does no harm if it was sorted afterwards. If hard items "
+                "were skipped, the labels are worse than measured."
             )
     return random, picked, doubts
 
@@ -82,6 +86,22 @@ def _sign_of_picking(votes: Annotations, sampled: Bools, has_gold: Bools) -> str
     """Find a sign that holds whether the sample was drawn before the other gold, or after it."""
     rest = sampled | ~has_gold
     return sign_of_picking(votes[rest], sampled[rest]) and sign_of_picking(votes, sampled)
+
+
+def _missed_stretch(items: pd.Index, sampled: Bools, has_gold: Bools) -> list[str]:
+    """Describe a run of items that is too long for a random sample to have missed it."""
+    stretch = np.cumsum(sampled)[~has_gold]  # by open item: the sampled items before it
+    longest = items[~has_gold][stretch == np.bincount(stretch).argmax()]
+    # Each of the n + 1 gaps between n random items is that long with at most this chance.
+    n = int(sampled.sum())
+    if (n + 1) * (1 - len(longest) / len(items)) ** n >= _FALSE_ALARMS:
+        return []
+    return [
+        f"The random gold has none of the {len(longest):,} items from {quoted(longest[0])} to "
+        f"{quoted(longest[-1])}, which is no accident. If they were added after it was drawn, or "
+        "differ from the rest, the measurements do not hold for them. Draw a new random sheet, "
+        "and empty the column drawn of any earlier one."
+    ]
 
 
 def sample_of(project: Project, question: str, entries: Sequence[Annotations]) -> Sample:
@@ -98,6 +118,7 @@ def sample_of(project: Project, question: str, entries: Sequence[Annotations]) -
     sampled = has_gold & (~picked if is_assumed else random)
     signs = (_sign_of_picking(votes, sampled, has_gold) for votes in entries if sampled.any())
     if (sign := next(filter(None, signs), None)) is None:
+        doubts += _missed_stretch(project.items[: project.n_batch], sampled, has_gold)
         return Sample(sampled, is_assumed, doubts)
     if is_assumed:
         doubt = (

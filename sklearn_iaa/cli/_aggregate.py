@@ -99,8 +99,10 @@ def aggregate(
     with plainly():
         check_target(output, *source.inputs)
         from ._folder import plan_for_dask
+        from ._review_sheet import spare_sheet
         from ._writers import table_writer
 
+        spare_sheet(output)
         write = table_writer(output, escape)
         if plan := plan_for_dask(source):
             lines = _on_dask(source, plan, scheduler, write)

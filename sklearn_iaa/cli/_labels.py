@@ -1,6 +1,7 @@
 """Fitting a model to each question of a project, and the table of labels for them all."""
 
 import warnings
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,3 +83,8 @@ def output_table(project: Project, tables: dict[str, pd.DataFrame]) -> pd.DataFr
     """Return a row per item of the batch; several questions prefix their columns."""
     parts = [t.add_prefix(f"{name}.") if len(tables) > 1 else t for name, t in tables.items()]
     return with_kept(project, pd.concat(parts, axis=1), slice(project.n_batch))
+
+
+def is_table_of_labels(columns: Iterable[str]) -> bool:
+    """Say whether these are the columns of an ``output_table``."""
+    return {"label", "confidence", "n_votes"} <= {name.split(".")[-1] for name in columns}

@@ -77,8 +77,10 @@ def report(
         from ..exceptions import InputWarning
         from ._account import account
         from ._labels import fit_questions, question_tables
+        from ._review_sheet import spare_sheet
         from ._workbooks import write_report
 
+        spare_sheet(output)
         source, noise = _keeping(source, by), source.noise()
         with working("Reading the votes and drawing the report"):
             project = _read(source, by)

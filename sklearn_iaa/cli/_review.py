@@ -3,13 +3,16 @@
 import itertools
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ._console import plainly, say, working
 from ._output import check_target
 from ._source import Source
+
+if TYPE_CHECKING:
+    from .._annotations import Annotations
 
 
 def review_command(source: Source, n_items: int, is_random: bool) -> str:
@@ -19,6 +22,10 @@ def review_command(source: Source, n_items: int, is_random: bool) -> str:
     output = next(name for name in names if not Path(name).exists())
     own = ["-n", str(n_items), *["--random"] * is_random, "-o", output]
     return shlex.join(["sklearn-iaa", "review", *source.arguments(), *own])
+
+
+def _is_lone_without_gold(votes: "Annotations") -> bool:
+    return bool(len(votes.annotators) == 1 and votes.gold.isna().all())
 
 
 def review(
@@ -63,6 +70,11 @@ def review(
                     "Every item has gold, so none is left to check. Leave out --gold or, if the "
                     "gold is in the votes' own file, give --no-gold."
                 )
+            if not random and any(map(_is_lone_without_gold, project.questions.values())):
+                raise ValueError(
+                    "With a single annotator and no gold, nothing shows which labels are in doubt. "
+                    "Give --random for the first sheet."
+                )
             results = None if random else question_tables(project, fit_questions(project, noise))
             rows = at_random(project, seed) if results is None else least_sure(project, results)
         rows = rows[: min(n_items, n_open)]
@@ -71,4 +83,6 @@ def review(
         of_all = " These are all that have no gold." * (n_open < n_items)
         for line in *account(project), f"Listed {count(len(rows), 'item')}, {how}.{of_all}":
             say(line)
+        if project.kept.columns.empty:
+            say("To see each item's text in the sheet, name its column with --keep.")
         say(next_step)

@@ -18,12 +18,17 @@ from ..io._cells import text_of
 from ..io._formats import load
 from ..io._options import Options
 from ..io._project import Project
-from ._labels import with_kept
+from ._labels import is_table_of_labels, with_kept
 from ._output import replacing, standard_output
 from ._workbooks import Choices, write_review
 from ._writers import table_writer
 
 Results = Mapping[str, pd.DataFrame]
+
+_SHEETS = (".xlsx", ".csv", ".tsv")
+# In bytes. Nobody fills in a larger file by hand, and reading it would slow every run.
+_LARGEST_SHEET = 5_000_000
+_FILLED_IN = "{} holds gold that somebody has filled in. Choose another name with -o"
 
 
 def _nothing(project: Project, question: str) -> str:
@@ -109,6 +114,8 @@ def _write_sheet(target: Path | None, table: pd.DataFrame, choices: dict[str, Ch
     else:
         table_writer(target)([table])
     step = f"Fill in {', '.join(choices)} from the top, and give the file with --gold."
+    if (table[DRAWN] == DOUBTFUL).any():
+        step += " Answer where the suggestion is right too: an empty cell counts as not checked."
     if several := [found for found in choices.values() if found.takes_several]:
         step += (
             f" Join several options with |, and write {several[0].answers[-1]} for none of them."
@@ -116,28 +123,37 @@ def _write_sheet(target: Path | None, table: pd.DataFrame, choices: dict[str, Ch
     return step
 
 
-def _holds_answers(path: Path) -> bool:
+def _holds_answers(path: Path, needs_mark: bool) -> bool:
     # A file that cannot be read as a table is replaced, as any other output is.
     with suppress(ValueError):
         table = load(path, Options())[0].table
         names = [name for name in table if _names.plain(name.split(".")[-1]) == "gold"]
-        return any(table[name].filled.any() for name in names)
+        is_marked = _names.matching(table, DRAWN) and not is_table_of_labels(table)
+        return bool(is_marked or not needs_mark) and any(table[n].filled.any() for n in names)
     return False
+
+
+def spare_sheet(target: Path | None) -> None:
+    """Refuse to write labels or a report over a review sheet that has been filled in."""
+    if target is None or target.suffix.lower() not in _SHEETS or not target.exists():
+        return
+    if target.stat().st_size <= _LARGEST_SHEET and _holds_answers(target, needs_mark=True):
+        raise ValueError(_FILLED_IN.format(target) + ".")
 
 
 def sheet_writer(target: Path | None) -> Callable[[Project, Ints, Results | None], str]:
     """Return what writes some items to the target, and then returns what to do with them."""
     write = partial(_write_sheet, target)
     if target is not None:
-        if target.suffix.lower() not in (".xlsx", ".csv", ".tsv", ".json"):
+        if target.suffix.lower() not in (*_SHEETS, ".json"):
             raise ValueError(
                 f"Cannot write {target.name}: end the name in .xlsx, .csv or .tsv, or in .json "
                 "for Label Studio."
             )
-        if target.exists() and _holds_answers(target):
+        if target.exists() and _holds_answers(target, needs_mark=False):
             raise ValueError(
-                f"{target} holds gold that somebody has filled in. Choose another name with -o, "
-                "and give that file with --gold to leave its items out."
+                _FILLED_IN.format(target)
+                + ", and give that file with --gold to leave its items out."
             )
         if target.suffix.lower() == ".json":
             write = partial(_write_tasks, target)

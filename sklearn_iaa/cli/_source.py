@@ -57,6 +57,7 @@ class Source:
         from ..io._project import read_project
 
         project = read_project(self.files, self.options)
+        _warn_of_labels_as_gold(project)
         account = project.accounts[0]
         for votes in project.questions.values() if account.columns else ():
             is_lone = len(votes.annotators) == 1  # the model has its own message for that
@@ -68,6 +69,23 @@ class Source:
                     "have some items labelled by a second annotator."
                 )
         return project
+
+
+def _warn_of_labels_as_gold(project: "Project") -> None:
+    from .._messages import warn
+    from ..exceptions import InputWarning
+    from ..io._names import find
+    from ._labels import is_table_of_labels
+
+    for sheet in project.gold_sheets:
+        names = [name.split(".")[-1] for name in sheet.table]
+        if is_table_of_labels(names) and not find(names, "gold"):
+            warn(
+                f"{sheet.path.name} looks like the output of aggregate, and each of its labels is "
+                "taken as true. Unless a person has checked them all, the model is measured "
+                "against itself: put the checked ones in a column named gold.",
+                InputWarning,
+            )
 
 
 def _spelled_out(name: str, value: Any) -> list[str]:

@@ -10,6 +10,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from sklearn_iaa._report.review import _missed_stretch
+
 from ..cli.running import labels, run
 from .reading import PANEL, TRUTH, Page, fill, read_sheet, succeed
 
@@ -159,3 +161,59 @@ def test_label_studio_tasks_come_back_as_gold(export):
     text = rows.to_csv(index=False) if export == "csv" else rows.to_json(orient="records")
     Path(f"export.{export}").write_text(text)
     assert "60 gold items drawn at random" in Page(*flags, "--gold", f"export.{export}").text
+
+
+@pytest.mark.parametrize("command", ["aggregate", "report"])
+def test_no_other_command_replaces_a_filled_sheet(command):
+    succeed("review", *PANEL, "--random", "-o", "check.xlsx")
+    fill("check.xlsx", TRUTH, 1)
+    filled, result = Path("check.xlsx").read_bytes(), run(command, *PANEL, "-o", "check.xlsx")
+    assert (result.exit_code, Path("check.xlsx").read_bytes()) == (1, filled)
+    assert "somebody has filled in" in result.stderr
+
+
+def test_labels_that_carry_a_sheets_columns_are_still_replaced():
+    pd.read_csv(PANEL[0])[:40].assign(gold="exact", drawn="random").to_csv("v.csv", index=False)
+    for kept in "gold,drawn,system", "gold,drawn,system,text":
+        succeed("aggregate", "v.csv", "--no-gold", "--keep", kept, "-o", "labels.csv")
+    assert "text" in read_sheet("labels.csv")
+
+
+def test_a_sheet_from_before_more_items_came_gets_a_warning():
+    pd.read_csv(PANEL[0])[:400].to_csv("early.csv", index=False)
+    succeed("review", "early.csv", *PANEL[1:], "--random", "-n", 60, "-o", "old.csv")
+    fill("old.csv", TRUTH)
+    gold = ["--gold", "old.csv"]
+    assert f"to “{TRUTH.index[-1]}”, which is no accident" in Page(*PANEL, *gold).text
+    succeed("review", *PANEL, *gold, "--random", "-n", 60, "-o", "new.csv")
+    fill("new.csv", TRUTH)
+    read_sheet("old.csv").assign(drawn="").to_csv("old.csv", index=False)
+    page = Page(*PANEL, *gold, "--gold", "new.csv")
+    assert (page.number("rest on # gold"), page.section("warnings")) == (60, "")
+
+
+def test_random_samples_seldom_seem_to_miss_a_stretch(rng):
+    items = pd.RangeIndex(500)
+    samples = (rng.permutation(500) < rng.randint(1, 200) for _ in range(2000))
+    # Further gold, picked afterwards, fills the first half.
+    assert sum(len(_missed_stretch(items, s, s | (items < 250))) for s in samples) <= 4
+    first = items < 30
+    assert "470 items from “30” to “499”" in _missed_stretch(items, first, first)[0]
+
+
+def test_the_models_own_labels_are_questioned_as_gold():
+    succeed("aggregate", *PANEL, "-o", "labels.csv")
+    flags = [*PANEL, "--gold", "labels.csv"]
+    assert "measured against itself" in succeed("aggregate", *flags).stderr
+    fill("labels.csv", TRUTH, 30)
+    said = succeed("aggregate", *flags).stderr
+    assert "gold labels 30" in said
+    assert "against itself" not in said
+
+
+def test_a_lone_judge_is_led_to_a_random_sheet():
+    flags = [PANEL[0], "--annotators", pd.read_csv(PANEL[0]).filter(like="judge").columns[0]]
+    assert "Give --random" in run("review", *flags).stderr
+    assert "with --keep" in succeed("review", *flags, "--random", "-o", "check.csv").stderr
+    fill("check.csv", TRUTH)
+    assert "suggestion is right too" in succeed("review", *flags, "--gold", "check.csv").stderr
