@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from .._annotations import Annotations
 from .._annotations.labels import as_list
-from .._messages import preview
+from .._messages import preview, warn
+from ..exceptions import InputWarning
 from ._answers import SEPARATORS, labels_in, separator_of, word
 from ._cells import text_of
 from ._formats import limits
@@ -49,7 +50,10 @@ def read_checkboxes(question: Question, options: Options) -> dict[str, Annotatio
     for text, n in cast.label.uses.items():
         uses.update(dict.fromkeys(parts[text], n))
     voted = set(map(word, uses))
-    for text, found in _parts(list(question.gold.label.uses), listed or list(uses)).items():
+    known = listed or list(uses)
+    for text in question.gold.label.uses:
+        # Each answer is split by itself, since a person does not keep to one separator.
+        found = _parts([text], known)[text]
         parts.setdefault(text, [] if word(text) in _NOTHING - voted else found)
         uses.update(parts[text])
     # An option such as "None" is one that people tick.
@@ -71,6 +75,13 @@ def read_checkboxes(question: Question, options: Options) -> dict[str, Annotatio
             f"limit is {MAX_OPTIONS:,}. Name another question with checkboxes=."
         )
     limits.check_cells(len(cast), len(names))
+    ticked = {meanings.label_of[part] for text in cast.label.uses for part in parts[text]}
+    if not listed and (new := sorted(used - ticked)):
+        warn(
+            f"The gold for {question.name!r} ticks {preview(new)}, which no annotator did. They "
+            "become options: check their spelling, and join several with |.",
+            InputWarning,
+        )
     says = {name: word(str(name)) for name in names}
     ticks = {name for name in names if says[name] in _TICKED}
     # A column of "x" and blanks, or of yes and no, is itself one box.

@@ -217,3 +217,16 @@ def test_a_lone_judge_is_led_to_a_random_sheet():
     assert "with --keep" in succeed("review", *flags, "--random", "-o", "check.csv").stderr
     fill("check.csv", TRUTH)
     assert "suggestion is right too" in succeed("review", *flags, "--gold", "check.csv").stderr
+
+
+def test_checkbox_answers_may_mix_separators_and_a_new_option_gets_a_warning():
+    rows = [(item, who, ["a|b", "c", "a"][item % 3]) for item in range(30) for who in "xy"]
+    pd.DataFrame(rows, columns=["item", "rater", "tags"]).to_csv("v.csv", index=False)
+    flags = ["v.csv", "--label", "tags", "--checkboxes", "tags"]
+    succeed("review", *flags, "--random", "-o", "check.csv")
+    fill("check.csv", {"0": "a|c", "1": "B, a", "2": "b; c"})
+    assert labels(*flags, "--gold", "check.csv")["label"][:3].tolist() == ["a|c", "a|b", "b|c"]
+    fill("check.csv", {"0": "a b"})
+    assert (
+        "['a b'], which no annotator" in succeed("aggregate", *flags, "--gold", "check.csv").stderr
+    )
