@@ -221,7 +221,7 @@ def _apply(block: Block, call: tuple[Callable[..., Any], tuple[Any, ...]]) -> An
 
 
 def _count_gold(votes: CodedVotes) -> tuple[int]:
-    return (int(np.count_nonzero(votes.gold != NO_GOLD)),)
+    return (int(np.count_nonzero(votes.has_gold)),)
 
 
 def _label(block: Block, context: tuple[Any, pd.Index, NDArray[Any], Any]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from .._arrays import Floats, Ints
 from .._messages import preview
 from .._pickling import PickledByPublicName, State
 from .._theory.posterior import most_voted
-from .._votes.coded import NO_GOLD, CodedVotes
+from .._votes.coded import CodedVotes
 from . import recode, tables
 from .concat import concat
 from .contents import Contents
@@ -315,7 +315,7 @@ class Annotations(metaclass=PickledByPublicName):
             "votes": int(votes.n_votes.sum()) if from_counts else len(votes.label),
             "blanks": notes.pop("blanks", 0),
             "repeats": notes.pop("repeats", 0) + int(votes.same_as_previous().sum()),
-            "gold": int(np.count_nonzero(votes.gold != NO_GOLD)),
+            "gold": int(np.count_nonzero(votes.has_gold)),
             **notes,
         }
 

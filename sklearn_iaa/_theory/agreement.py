@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from .._arrays import Floats
-from .._votes.coded import NO_GOLD, CodedVotes
+from .._votes.coded import CodedVotes
 
 # Votes on one item err together, so a gold item counts for at most this many.
 _GOLD_VOTES = 3
@@ -60,7 +60,7 @@ def agreement_sums(votes: CodedVotes) -> AgreementSums:
     """Count pairs, labels and gold."""
     C = votes.n_classes
     sizes, n_items = np.unique(votes.n_votes, return_counts=True)
-    trusted = votes.take(np.flatnonzero(votes.gold != NO_GOLD))
+    trusted = votes.take(np.flatnonzero(votes.has_gold))
     row = trusted.item
     weight = trusted.weight * np.minimum(1, _GOLD_VOTES / trusted.n_votes[row])
     confusion = np.bincount(trusted.gold[row] * C + trusted.label, weight, C * C)

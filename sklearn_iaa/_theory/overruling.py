@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats, Ints, normalize
+from .._arrays import Floats, Ints
 from .._votes.blocks import SumOverBlocks
 from .._votes.coded import CodedVotes
-from .posterior import most_probable, most_voted, row_max
+from .posterior import majority_credit, most_probable, row_max
 
 # A sample of this size gives each share to about a point, at a cost that does not grow.
 _SAMPLED_ITEMS = 5000
@@ -42,10 +42,7 @@ def sample_of(votes: CodedVotes, n_items: int) -> CodedVotes:
 
 def _compare(votes: CodedVotes, n_items: int, scores: Callable[[CodedVotes], Floats]) -> Overruling:
     sample = sample_of(votes, n_items)
-    credit, label = (
-        normalize(most_voted(sample.dense_counts()).astype(float)),
-        most_probable(scores(sample)),
-    )
+    credit, label = majority_credit(sample), most_probable(scores(sample))
     wins = (credit == 1).sum(axis=0)
     credit[np.arange(len(label)), label] = 0
     labels = np.bincount(label, minlength=votes.n_classes)

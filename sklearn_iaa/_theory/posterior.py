@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Floats, Ints
+from .._arrays import Floats, Ints, normalize
 from .._votes.coded import NO_GOLD, CodedVotes
 
 # Stands in for log 0: its exponential is 0, but 0 times it is not NaN.
@@ -76,6 +76,11 @@ def row_max(scores: Floats) -> Floats:
 def most_voted(counts: Floats) -> NDArray[np.bool_]:
     """Mark the classes that lead each row; weighted votes tie up to rounding."""
     return counts > row_max(counts)[:, None] - 1e-9
+
+
+def majority_credit(votes: CodedVotes) -> Floats:
+    """Return the majority vote as probabilities, in which tied classes share equally."""
+    return normalize(most_voted(votes.dense_counts()).astype(float))
 
 
 def softmax(scores: Floats) -> Floats:

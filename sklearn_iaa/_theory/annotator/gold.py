@@ -10,7 +10,7 @@ from ..._arrays import Floats, Ints, normalize
 from ..._votes.blocks import SumOverBlocks
 from ..._votes.coded import CodedVotes
 from ..._votes.collect import concatenate
-from ..posterior import most_voted
+from ..posterior import majority_credit
 from .correction import MOST_CONTENDERS, Correction, fit_correction
 from .features import log_floored
 from .fit import AnnotatorFit, count_against
@@ -27,6 +27,8 @@ _MOST_ITEMS = 5000
 _HALFWAY = 25
 # Shares of the gold items that the model gets right, and by which that falls short of its claim.
 _HARDLY_EVER, _FAR_BELOW = 0.1, 0.3
+# The gold items that it takes to say that the model is hardly ever right, or right by chance.
+_FEWEST_FOR_MISTAKES, _FEWEST_FOR_CHANCE = 5, 25
 
 
 def count_gold(votes: CodedVotes) -> tuple[int]:
@@ -66,14 +68,12 @@ def find_fault(gold: CodedVotes, proba: Floats) -> GoldFault | None:
     if in_gold.max() == 1:
         return GoldFault.ONE_CLASS
     right = np.mean(label == gold.gold)
-    right_by_vote = normalize(most_voted(gold.dense_counts()).astype(float))[
-        items, gold.gold
-    ].mean()
-    if n >= 5 and min(right, right_by_vote) < _HARDLY_EVER:
+    right_by_vote = majority_credit(gold)[items, gold.gold].mean()
+    if n >= _FEWEST_FOR_MISTAKES and min(right, right_by_vote) < _HARDLY_EVER:
         return GoldFault.ONLY_MISTAKES
     # Doubtful items are at chance too, but there the model expects no better.
     by_luck = in_gold[label].mean() + 1 / np.sqrt(n)  # two standard errors, at most
-    if n >= _HALFWAY and right < min(by_luck, proba[items, label].mean() - _FAR_BELOW):
+    if n >= _FEWEST_FOR_CHANCE and right < min(by_luck, proba[items, label].mean() - _FAR_BELOW):
         return GoldFault.UNRELATED
     return None
 
