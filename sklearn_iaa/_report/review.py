@@ -10,10 +10,8 @@ from .._annotations import Annotations, coded_votes
 from .._arrays import Bools, Ints
 from .._messages import count
 from ..audit._sample import sign_of_picking
-from ..io._gold import GoldSheet
 from ..io._names import matching
 from ..io._project import Project
-from ..io._table import Column
 from .wording import quoted
 
 # The column in which a sheet remembers how each row was chosen, and what it may say.
@@ -53,23 +51,18 @@ class Sample(NamedTuple):
     doubts: Sequence[str] = ()
 
 
-def _column(sheet: GoldSheet, *names: str) -> Column | None:
-    """Return the first of these columns that a sheet has, in any case."""
-    found = [known for name in names for known in matching(sheet.table, name)]
-    return sheet.table[found[0]] if found else None
-
-
 def _marks(project: Project, question: str, has_gold: Bools) -> tuple[Bools, Bools, list[str]]:
     """Return the items that sheets answer as random, those as anything else, and any doubts."""
     items, doubts = project.items[: project.n_batch], []
     random, picked = np.zeros((2, len(items)), dtype=bool)
     for sheet in project.gold_sheets:
-        if (drawn := _column(sheet, DRAWN)) is None:
+        if not (found := matching(sheet.table, DRAWN)):
             continue
+        drawn, given = sheet.table[found[0]], sheet.labels
         # A mark such as "?" is no answer, and nor is one that another sheet gives.
-        answered = ~pd.Index(sheet.items.tolist()).isin(items[~has_gold])
-        if (answers := _column(sheet, f"{question}.gold", "gold")) is not None:
-            answered &= answers.filled
+        ids = pd.Index(sheet.items.tolist())
+        answered = ids.isin(given.item[given.is_about(question)].tolist())
+        answered &= ~ids.isin(items[~has_gold])
         is_random = drawn.says(RANDOM)
         random |= items.isin(sheet.items[answered & is_random].tolist())
         picked |= items.isin(sheet.items[answered & drawn.filled & ~is_random].tolist())

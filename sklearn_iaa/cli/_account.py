@@ -56,7 +56,7 @@ def account(project: Project) -> list[str]:
             description = "; ".join(["history"] * file.is_history + _how(file))
             by_layout.setdefault(description, []).append(file.name)
         lines = [f"Opened {preview(names)} ({text})." for text, names in by_layout.items()]
-        how = [count(len(files), "file")]
+        how = [count(len(files), "sheet" if all(file.sheet for file in files) else "file")]
     for name, entries in project.asked.items():
         n_options = len(project.checkboxes.get(name, ()))
         lines += _question(project.questions[entries[0]], how, n_options)

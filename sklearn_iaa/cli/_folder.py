@@ -22,6 +22,7 @@ from ..io._cells import text_of
 from ..io._formats.document import Document
 from ..io._formats.parquet import from_arrow, open_folder
 from ..io._gold import read_gold, sort_sources
+from ..io._gold_files import Wanted
 from ..io._layouts import layout_of, read_layout
 from ..io._layouts.long import SAMPLE_ITEMS
 from ..io._layouts.roles import find_roles
@@ -127,7 +128,7 @@ def _question(source: Source, plan: Plan, votes: Any) -> tuple[Question, Counter
     del uses[""]
     spellings = Ballots.of(range(len(uses)), label=Column.of(list(uses)), question=plan.question)
     sources = sort_sources(source.options.gold)[1]
-    given = read_gold(sources, [plan.question], plan.sample.item_columns, None)[0]
+    given = read_gold(sources, Wanted([plan.question], plan.sample.item_columns), None)[0]
     given = given[given.label.filled]
     column = plan.sample.columns.get("gold")
     own = Ballots.of([])

@@ -103,7 +103,7 @@ def _write_tasks(target: Path, table: pd.DataFrame, choices: dict[str, Choices])
         file.write(_label_studio_setup(keys, choices).encode())
     return (
         f"Import {target} into Label Studio, with the labelling interface that is on standard "
-        "output. Export the answers as CSV or JSON-MIN, and give that file with --gold."
+        "output. Export the answers as JSON or CSV, and give that file with --gold."
     )
 
 

@@ -85,9 +85,10 @@ class Reading:
 
 @dataclass(frozen=True)
 class Account:
-    """How one file, or one member of a ZIP, was read."""
+    """How one file, one member of a ZIP or one sheet was read."""
 
     name: str
+    stem: str
     format: str
     layout: str
     encoding: str | None

@@ -56,7 +56,7 @@ class Options:
         "wide, long, counts, lists, or a tool's name, such as label-studio.", "NAME"
     )
     format: str | None = _option("csv, tsv, excel, parquet, json or jsonl.", "NAME")
-    sheet: str | None = _option("The sheet of a workbook, or the file in a ZIP.", "NAME")
+    sheet: Any = _option("The sheets of a workbook, or the files in a ZIP.", "A,B,...")
     header_row: int | None = _option("The header's row, from 1; 0 if there is none.", "N")
     delimiter: str | None = _option("The character between cells.", "CHAR")
     encoding: str | None = _option("If not UTF-8, UTF-16 or Windows-1252.", "NAME")

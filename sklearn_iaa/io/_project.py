@@ -17,7 +17,8 @@ from .._validation import check_choice
 from ._ballots import Account, Ballots, Reading
 from ._checkboxes import read_checkboxes
 from ._formats import FORMATS
-from ._gold import GoldSheet, read_gold, sort_sources
+from ._gold import read_gold, sort_sources
+from ._gold_files import GoldSheet, Wanted
 from ._layouts import LAYOUTS, PLAIN
 from ._options import Options
 from ._question import Question, read_choice, with_notes
@@ -161,6 +162,8 @@ def read_project(paths: Any, options: Options) -> Project:
     # From here on, options.gold is only a column's name, None or False.
     gold_column, gold_sources = sort_sources(options.gold)
     options = replace(options, gold=gold_column)
+    if gold_sources and options.keep is None:
+        options = replace(options, keep=[])  # which reads the tasks' data, to match gold by
     sources = read_files(as_paths(paths), as_paths(options.history), options)
     accounts = [account for _, account in sources]
     # The history comes first, so that with repeats="last" the batch has the last word.
@@ -171,7 +174,9 @@ def read_project(paths: Any, options: Options) -> Project:
     orders = orders_of(ballots, [name for name in names if name not in boxes], options.order)
     ids, n_batch = all_items(sources)
     items = pd.Index(ids.texts, dtype=str, name="item")
-    given, sheets = read_gold(gold_sources, names, sources[0][0].item_columns, items)
+    others = [name for name in ballots.question.uses if name not in names] if gold_sources else []
+    wanted = Wanted(names, sources[0][0].item_columns, others, sources)
+    given, sheets = read_gold(gold_sources, wanted, items)
     pool = _Pool(sources, ballots, ids, items, given, options)
 
     questions: dict[str, Annotations] = {}

@@ -28,7 +28,7 @@ def read_annotations(
     missing_values: Any = None,
     repeats: str = "share",
     merge_spellings: bool = True,
-    sheet: str | None = None,
+    sheet: Any = None,
     header_row: int | None = None,
     delimiter: str | None = None,
     encoding: str | None = None,
@@ -78,8 +78,8 @@ def read_annotations(
     merge_spellings : bool, default=True
         Merge labels that differ only in case, spacing, width or a final full stop, under
         the commonest spelling.
-    sheet : str, default=None
-        The sheet of a workbook, or the file in a ZIP.
+    sheet : str or list of str, default=None
+        The sheet of a workbook, or the file in a ZIP. Several are read as several files are.
     header_row : int, default=None
         The number of the header's row, from 1. With 0 the columns are named 1, 2, ...
     delimiter, encoding : str, default=None

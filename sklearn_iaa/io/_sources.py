@@ -1,6 +1,6 @@
 """A project's files, each read in its layout, and what they have in common."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -32,16 +32,22 @@ def as_paths(paths: Any) -> list[Path]:
 
 def _read_file(path: Path, options: Options, is_history: bool) -> list[Source]:
     documents = load(path, options)
-    if len(documents) > 1 and len({frozenset(document.keys) for document in documents}) > 1:
+    if documents[0].has_siblings and len({frozenset(document.keys) for document in documents}) > 1:
         is_doccano = (LAYOUTS["doccano"].recognise(document, options) for document in documents)
         if options.layout != "doccano" and not all(is_doccano):
             raise several_tables(documents)
     sources = []
     for document in documents:
-        layout = layout_of(document, options)
-        reading = read_layout(layout, document, options)
+        try:
+            layout = layout_of(document, options)
+            reading = read_layout(layout, document, options)
+        except ValueError as error:
+            if len(documents) == 1:
+                raise
+            raise ValueError(f"In {document.title}: {error}") from None
         account = Account(
-            document.name,
+            document.title,
+            document.stem,
             document.format,
             layout,
             document.encoding,
@@ -63,7 +69,7 @@ def read_files(paths: list[Path], history: list[Path], options: Options) -> list
     if twice := [p for p, n in Counter(path.resolve() for path in every).items() if n > 1]:
         raise ValueError(f"The file {twice[0].name} is given twice. Give it once.")
     sources: list[Source] = []
-    places = []  # each source's folder and name
+    folders = []  # of each source
     for number, path in enumerate(every):
         try:
             found = _read_file(path, options, number >= len(paths))
@@ -72,7 +78,7 @@ def read_files(paths: list[Path], history: list[Path], options: Options) -> list
                 raise
             raise ValueError(f"In {path.name}: {error}") from None
         sources += found
-        places += [path.absolute().parent / account.name for _, account in found]
+        folders += [(path.absolute().parent / account.name).parent.name for _, account in found]
     if options.gold and not any(
         "gold" in account.columns or account.layout == "transposed" for _, account in sources
     ):
@@ -82,30 +88,62 @@ def read_files(paths: list[Path], history: list[Path], options: Options) -> list
         )
     if len(sources) == 1:
         return sources
-    return _named_after_files(_reconciled(sources, options), places)
+    sources = _reconciled(sources, options)
+    _refuse_namesakes(sources)
+    return _named_after_files(sources, folders)
 
 
-def _named_after_files(sources: list[Source], places: list[Path]) -> list[Source]:
+def _refuse_namesakes(sources: list[Source]) -> None:
+    """Refuse sheets of one name that label the same items, in workbooks that may be people's."""
+    seen: defaultdict[str, set[str]] = defaultdict(set)
+    for reading, account in sources:
+        is_unsigned = (
+            "annotator" not in account.columns and reading.ballots.annotator.n_distinct == 1
+        )
+        if not (account.stem == account.sheet and is_unsigned):
+            continue
+        if not seen[account.stem].isdisjoint(reading.items.uses):
+            raise ValueError(
+                f"Several workbooks label the same items in a sheet {account.sheet!r}, so either "
+                "the sheets or the workbooks may stand for annotators. Add a column 'annotator' "
+                "to each sheet."
+            )
+        seen[account.stem].update(reading.items.uses)
+
+
+def _named_after_files(sources: list[Source], folders: list[str]) -> list[Source]:
     """Tell apart files that label the same items under one heading, such as "sentiment"."""
     if any("annotator" in a.columns or a.layout not in _MAY_BE_ONE_PERSONS for _, a in sources):
         return sources
-    names = {name for reading, _ in sources for name in reading.ballots.annotator.uses}
-    ids = [reading.items.uses.keys() for reading, _ in sources] if len(names) == 1 else []
-    # One judge's batches have different items.
-    if not ids or 2 * len(set().union(*ids)) > sum(map(len, ids)) + max(map(len, ids)):
-        return sources
-    stems = [place.stem for place in places]
-    if len(set(stems)) < len(stems):
-        stems = [f"{place.parent.name}/{place.stem}" for place in places]
-    warn(
-        f"The files label the same items as {names.pop()!r}, so each was read as one annotator's: "
-        f"{preview(stems)}. If they are one annotator's repeats, add a column 'annotator'.",
-        InputWarning,
-    )
-    named = []
-    for (reading, account), stem in zip(sources, stems, strict=True):
-        ballots = replace(reading.ballots, annotator=Column.constant(stem, len(reading.ballots)))
-        named.append((replace(reading, ballots=ballots), account))
+    places: defaultdict[str, list[int]] = defaultdict(list)
+    for place, (reading, _) in enumerate(sources):
+        if len(names := reading.ballots.annotator.uses) == 1:
+            places[next(iter(names))].append(place)
+    stems = [account.stem for _, account in sources]
+    are_sheets = all(account.stem == account.sheet for _, account in sources)
+    if len(set(stems)) < len(stems) and not are_sheets:
+        stems = [f"{folder}/{stem}" for folder, stem in zip(folders, stems, strict=True)]
+    named = list(sources)
+    for heading, group in places.items():
+        ids = [sources[place][0].items.uses.keys() for place in group]
+        n_rows, most = sum(map(len, ids)), max(map(len, ids))
+        n_shared = n_rows - len(set().union(*ids))
+        # One judge's batches have different items, though a later file may redo a few.
+        if not n_shared or (2 * n_shared < n_rows - most and not are_sheets):
+            continue
+        warn(
+            f"The {'sheets' if are_sheets else 'files'} label the same items as {heading!r}, so "
+            f"each was read as one annotator's: {preview([stems[place] for place in group])}. If "
+            "they are one annotator's repeats, add a column 'annotator'.",
+            InputWarning,
+        )
+        for place in group:
+            reading, account = sources[place]
+            who = Column.constant(stems[place], len(reading.ballots))
+            named[place] = (
+                replace(reading, ballots=replace(reading.ballots, annotator=who)),
+                account,
+            )
     return named
 
 

@@ -1,5 +1,6 @@
 """Each kind of file gives the right votes, at once or by following the refusal to the letter."""
 
+import csv
 import json
 import re
 import shlex
@@ -137,6 +138,9 @@ SAVED = {
     "tabs, UTF-16": lambda table: table.to_csv(
         "votes.csv", index=False, sep="\t", encoding="utf-16"
     ),
+    "R's write.table": lambda table: table.to_csv(
+        "votes.txt", sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC
+    ),
     "workbook": lambda table: table.to_excel("votes.xlsx", index=False, startrow=2, startcol=1),
 }
 FLAG = re.compile(r"(?:[Gg]ive|with) (--[\w-]+(?: '[^']*'| (?!or\b|for\b)\S+?)?)(?=[.,]? |\.$)")
@@ -186,6 +190,8 @@ def assert_right(project, is_named, counts=COUNTS):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_table(read, kind, saved):
     table, flags, is_named = KINDS[kind]
+    if (kind, saved) == ("unnamed ids beside a group", "R's write.table"):
+        table = table.set_index("ref")  # the rows' names would be taken before such a column
     SAVED[saved](table)
     assert_right(following_advice(read, next(Path().iterdir()), flags), is_named)
 
@@ -264,6 +270,88 @@ def test_a_zip_with_another_file(read, other, text, flags):
         archive.writestr(other, text)
         archive.writestr("votes.csv", WIDE.to_csv(index=False))
     assert_right(following_advice(read, "a.zip", flags), True)
+
+
+@pytest.mark.parametrize("heading", ["label", "pet", "{}"])
+def test_a_sheet_for_each_annotator(read, heading):
+    with pd.ExcelWriter("a.xlsx") as book:
+        pd.DataFrame({"code": PETS, "meaning": "a pet"}).to_excel(book, sheet_name="Key")
+        for who, column in zip([*WHO, "Consensus"], [*WHO, "Ann"], strict=True):
+            sheet = WIDE[["id"]].assign(text=TEXTS, **{heading.format(who): WIDE[column]})
+            sheet.to_excel(book, sheet_name=who, index=False)
+    with pytest.raises(ValueError, match=r"sheet=\['Ann', 'Bo', 'Cy'\]"):
+        read("a.xlsx")
+    assert_right(read("a.xlsx", "--sheet", "Ann,Bo,Cy"), True)
+
+
+def write_sheets(path, sheets):
+    with pd.ExcelWriter(path) as book:
+        for name, table in sheets.items():
+            table.to_excel(book, sheet_name=name, index=False)
+
+
+def sheet_of(who, heading, rows=slice(None)):
+    return WIDE[["id", who]].rename(columns={who: heading})[rows]
+
+
+def test_a_sheet_under_a_title_is_offered_with_the_others(read):
+    with pd.ExcelWriter("a.xlsx") as book:
+        for who in WHO:
+            sheet = sheet_of(who, "label").assign(text=TEXTS)
+            sheet.to_excel(book, sheet_name=who, index=False, startrow=2)
+            pd.DataFrame([[who, f"{who}'s day"]]).to_excel(
+                book, sheet_name=who, index=False, header=False
+            )
+    with pytest.raises(ValueError, match=r"sheet=\['Ann', 'Bo', 'Cy'\]"):
+        read("a.xlsx")
+    assert_right(read("a.xlsx", "--sheet", "Ann,Bo,Cy"), True)
+
+
+def test_a_comma_in_a_sheets_name(read):
+    write_sheets("a.xlsx", {"a": WIDE[:5], "b": WIDE[5:9], "a, b": WIDE})
+    assert_right(read("a.xlsx", "--sheet", "a, b"), True)
+
+
+def test_sheets_that_share_few_items_or_not_all_a_heading(read):
+    write_sheets("a.xlsx", {"Ann": sheet_of("Ann", "pet")[:22], "Bo": sheet_of("Bo", "pet")[18:]})
+    (votes,) = read("a.xlsx", "--sheet", "Ann,Bo").questions.values()
+    assert votes.to_wide().count().to_dict() == {"Ann": 22, "Bo": 22}
+    headings = {"Ann": "pet", "Bo": "label", "Cy": "pet"}
+    write_sheets("a.xlsx", {who: sheet_of(who, name) for who, name in headings.items()})
+    assert_right(read("a.xlsx", "--sheet", "Ann,Bo,Cy"), True)
+
+
+@pytest.mark.parametrize("heading", ["label", "pet"])
+def test_several_workbooks_of_several_sheets(read, heading):
+    weeks = {"w1": slice(20), "w2": slice(20, None)}
+    for week, rows in weeks.items():
+        write_sheets(f"{week}.xlsx", {who: sheet_of(who, heading, rows) for who in WHO})
+    assert_right(read("w1.xlsx", "w2.xlsx", "--sheet", "Ann,Bo,Cy"), True)
+
+    def by_person(is_signed):
+        for who in WHO:
+            own = sheet_of(who, heading).assign(**{"annotator": who} if is_signed else {})
+            write_sheets(f"{who}.xlsx", {week: own[rows] for week, rows in weeks.items()})
+        return read(*(f"{who}.xlsx" for who in WHO), "--sheet", "w1,w2")
+
+    with pytest.raises(ValueError, match="Add a column 'annotator'"):
+        by_person(is_signed=False)
+    assert_right(by_person(is_signed=True), True)
+
+
+def test_a_fault_names_its_sheet(read):
+    write_sheets("a.xlsx", {"Ann": WIDE, "Bo": WIDE[:0]})
+    with pytest.raises(ValueError, match=r"In a\.xlsx\[Bo\]"):
+        read("a.xlsx", "--sheet", "Ann,Bo")
+
+
+def test_some_files_of_a_zip(read):
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        for name, who in zip([*WHO, "Draft"], [*WHO, "Ann"], strict=True):
+            archive.writestr(f"{name}.csv", sheet_of(who, "label").to_csv(index=False))
+    assert_right(read("a.zip", "--sheet", "Ann.csv,Bo.csv,Cy.csv"), True)
+    with pytest.raises(ValueError, match="The ZIP holds"):
+        read("a.zip", "--sheet", "Ann.csv,Bob.csv")
 
 
 @pytest.mark.parametrize("table", [LONG, WIDE], ids=["long", "wide"])

@@ -322,3 +322,106 @@ def test_appen(read):
     assert read(records, "csv", label="ripe", gold=False).summary["gold"] == 0
     with pytest.raises(ValueError, match="checkboxes='tags'"):
         read(records, "csv", label="tags")
+
+
+@pytest.mark.filterwarnings("error::sklearn_iaa.exceptions.InputWarning")
+def test_an_export_as_gold_names_its_items_in_its_data(save):
+    votes = save("id,a,b\n1,x,y\n2,x,y\n3,x,y\n4,x,y\n")
+    given = {
+        4: [annotation(1, "y")],
+        3: [annotation(1, "y"), annotation(2, "x", ground_truth=True)],
+        2: [annotation(1, "x", was_cancelled=True)],
+    }
+    tasks = [{"id": 5 - i, "data": {"id": i}, "annotations": a} for i, a in given.items()]
+    assert read_annotations(votes, gold=save(tasks, "g.json")).gold.tolist() == [
+        None,
+        None,
+        "x",
+        "y",
+    ]
+    with pytest.raises(ValueError, match="Give them a field 'item'"):
+        read_annotations(votes, gold=save([task | {"data": {}} for task in tasks], "g.json"))
+    with pytest.warns(InputWarning, match="Label Studio's own number"):
+        read_annotations(votes, gold=save("id,annotator,annotation_id,label\n1,1,1,x\n", "g.csv"))
+    line = {"_input_hash": 5, "_task_hash": 6, "meta": {"id": 2}, "accept": ["y"]}
+    prodigy = save([line | {"answer": "accept"}], "g.jsonl")
+    assert read_annotations(votes, gold=prodigy).gold.tolist() == [None, "y", None, None]
+
+
+def test_an_export_as_gold_for_the_same_project(save):
+    task = {"id": 7, "data": {"text": "t"}, "annotations": [annotation(1, "x"), annotation(2, "y")]}
+    gold = save([task | {"annotations": [annotation(3, "y")]}], "g.json")
+    assert read_annotations(save([task], "v.json"), gold=gold).gold.to_dict() == {"7": "y"}
+
+
+def test_several_choices_in_json_min_are_gold(save):
+    rows = [{"id": 1, "annotator": 1, "annotation_id": 1, "item": "p", "gold": "x"}]
+    rows += [rows[0] | {"item": "q", "gold": {"choices": ["x", "y"]}}]
+    votes = save("item,rater,tags\np,a,x\nq,a,y\n")
+    found = read_questions(votes, checkboxes="tags", gold=save(rows, "g.json"))
+    assert found["tags/y"].gold.tolist() == [False, True]
+
+
+def answered(who, **answers):
+    results = [
+        {"from_name": name, "value": {"choices": labels.split()}}
+        for name, labels in answers.items()
+    ]
+    return {"completed_by": who, "result": results}
+
+
+def test_gold_is_matched_by_task_number_only_where_the_data_agree(save):
+    both = [annotation(1, "x"), annotation(2, "y")]
+    tasks = [{"id": i + 1, "data": {"item": i, "text": f"t{i}"}} for i in range(3)]
+    votes = save([task | {"annotations": both} for task in tasks], "v.json")
+
+    def gold(task):
+        path = save([task | {"annotations": both[1:]}], "g.json")
+        return read_annotations(votes, gold=path).gold.dropna().to_dict()
+
+    assert gold(tasks[2]) == {"3": "y"}
+    with pytest.raises(ValueError, match="Give them a field 'item'"):
+        gold({"id": 1, "data": {"text": "t2"}})
+    assert gold({"id": 1, "data": {"text": "t2", "item": "3"}}) == {"3": "y"}
+
+
+def test_the_answers_to_another_question_are_no_gold(save):
+    task = {"id": 1, "data": {"item": "1"}}
+    both = [answered(1, spam="y", rude="n"), answered(2, spam="n", rude="y")]
+    votes = save([task | {"annotations": both}], "v.json")
+    export = save([task | {"annotations": [answered(3, rude="y")]}], "g.json")
+    for gold in export, save("item,rude\n1,y\n", "g.csv"):
+        assert read_annotations(votes, question="rude", gold=gold).gold.tolist() == ["y"]
+        with pytest.raises(ValueError, match=r"if they answer \['spam'\]"):
+            read_annotations(votes, question="spam", gold=gold)
+
+
+@pytest.mark.parametrize(("name", "unanswered"), [("tags", False), ("gold", None)])
+def test_an_export_as_gold_may_tick_nothing(save, name, unanswered):
+    votes = save("item,rater,tags\np,a,x\nq,a,y\nr,a,y\n")
+    given = {"p": [answered(1, **{name: "x y"})], "q": [answered(1)], "r": []}
+    tasks = [{"id": ord(i), "data": {"item": i}, "annotations": a} for i, a in given.items()]
+    found = read_questions(votes, checkboxes="tags", gold=save(tasks, "g.json"))
+    assert found["tags/y"].gold.tolist() == [True, unanswered, None]
+
+
+def test_a_gold_column_that_was_added_to_an_export(save):
+    votes = save("id,a,b\np,x,y\n")
+    row = {"id": "p", "kind.responses": '["x"]', "kind.responses.users": '["u"]'}
+    for added, right in [({}, "x"), ({"gold": "y"}, "y")]:
+        gold = save(pd.DataFrame([row | added]), "g.csv")
+        assert read_annotations(votes, gold=gold).gold.tolist() == [right]
+
+
+def test_an_export_whose_annotators_disagree_is_no_gold(save):
+    task = {"id": 1, "data": {"item": "p"}, "annotations": [annotation(1, "x"), annotation(2, "y")]}
+    with pytest.raises(ValueError, match="different"):
+        read_annotations(save("id,a,b\np,x,y\n"), gold=save([task], "g.json"))
+
+
+def test_a_binary_task_is_gold_only_for_its_own_answers(save):
+    line = {"_input_hash": 5, "_task_hash": 6, "id": "p", "label": "x", "answer": "reject"}
+    gold = save([line], "g.jsonl")
+    assert read_annotations(save("id,a,b\np,accept,reject\n"), gold=gold).gold["p"] == "reject"
+    with pytest.raises(ValueError, match="only accepts or rejects"):
+        read_annotations(save("id,a,b\np,x,y\n"), gold=gold)

@@ -249,3 +249,56 @@ def test_text_is_cut_into_blocks_only_between_rows(read, monkeypatch, block_byte
     assert whole.items.tolist() == ["007", '0\n"1,\n0', "002"]
     with pytest.raises(ValueError, match="quotation mark in row 9"):
         read(text + '3,a,"x\n4,a,x\n')
+
+
+PANEL = "q7,x,y,y\nq8,y,y,x\nq9,x,x,x\n"
+PANEL_ROWS = [["x", "y", "y"], ["y", "y", "x"], ["x", "x", "x"]]
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+@pytest.mark.parametrize("header", ["a,b,c", "id,a,b", "photo,a,b"])
+def test_a_header_that_lacks_its_first_name_or_its_last(save, header, delimiter):
+    text = f"{header}\n{PANEL}".replace(",", delimiter)
+    with pytest.raises(ValueError, match=r"one more delimiter.*header_row=1"):
+        read_annotations(save(text))
+    if header == "a,b,c":
+        votes = read_annotations(save(delimiter + text))
+    else:
+        votes = read_annotations(save(text), header_row=1)
+    assert votes.annotators.tolist()[:2] == ["a", "b"]
+    assert votes.items.tolist() == ["q7", "q8", "q9"]
+    assert votes.to_wide().to_numpy().tolist() == PANEL_ROWS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Pilot,2024,May\nphoto,a,b,c\n" + PANEL,
+        "photo,a,b,c\n" + PANEL.replace("\n", ",\n"),
+        "item,rater,label\n"
+        + "".join(
+            f"q{item},{who},{label},3\n"
+            for item, row in enumerate(PANEL_ROWS, 7)
+            for who, label in zip("abc", row, strict=True)
+        ),
+    ],
+    ids=["a title", "rows that end in a delimiter", "an unnamed column after repeated ids"],
+)
+def test_a_short_first_row_with_one_reading(save, text):
+    wide = read_annotations(save(text)).to_wide()
+    assert (wide.index.tolist(), wide.columns.tolist()) == (["q7", "q8", "q9"], ["a", "b", "c"])
+    assert wide.to_numpy().tolist() == PANEL_ROWS
+
+
+@pytest.mark.parametrize("heading", ["", '"id" '])
+def test_r_table_with_empty_cells_and_quotation_marks(save, heading):
+    text = f'{heading}"a" "b" "c"\n"q7"  "x" "y"\n"5\\" nail, bent" "y" "y" \n"q9" "x" "x" "y"\n'
+    wide = read_annotations(save(text, "votes.txt")).to_wide()
+    assert wide.index.tolist() == ["q7", '5" nail, bent', "q9"]
+    assert wide.fillna("").to_dict("list") == {
+        "a": ["", "y", "x"],
+        "b": ["x", "y", "x"],
+        "c": ["y", "", "y"],
+    }
+    with pytest.raises(ValueError, match=r"Line 5 .*write\.csv"):
+        read_annotations(save(text + '"q10" 2024-01-01 10:00 "x" "y"\n', "votes.txt"))

@@ -143,7 +143,7 @@ def test_a_lone_checkbox_is_answered_from_its_list():
     assert labels(*flags, "--gold", "check.xlsx")["label"][:2].tolist() == ["True", "False"]
 
 
-@pytest.mark.parametrize("export", ["csv", "json"])
+@pytest.mark.parametrize("export", ["csv", "min.json", "full.json"])
 def test_label_studio_tasks_come_back_as_gold(export):
     pd.read_csv(PANEL[0]).rename(columns={"text": "the text"}).to_csv("v.csv", index=False)
     flags = ["v.csv", "--keep", "the text,system"]
@@ -159,6 +159,12 @@ def test_label_studio_tasks_come_back_as_gold(export):
     rows = rows.assign(id=range(60), annotator=1, annotation_id=range(60), lead_time=2.5)
     rows[question.get("name")] = rows["item"].map(TRUTH)
     text = rows.to_csv(index=False) if export == "csv" else rows.to_json(orient="records")
+    if export == "full.json":
+        for number, task in enumerate(tasks, 1):
+            value = {"choices": [TRUTH[task["data"]["item"]]]}
+            result = {"from_name": question.get("name"), "type": "choices", "value": value}
+            task |= {"id": number, "annotations": [{"completed_by": 1, "result": [result]}]}
+        text = json.dumps(tasks)
     Path(f"export.{export}").write_text(text)
     assert "60 gold items drawn at random" in Page(*flags, "--gold", f"export.{export}").text
 

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..._messages import preview
+from .._names import listed
 from .._options import Options, advice
 from . import delimited, parquet, records, workbook
 from .document import Document
@@ -19,7 +20,7 @@ class Format(NamedTuple):
     """How a format is recognised and read."""
 
     suffixes: tuple[str, ...]
-    read: Callable[[bytes, Options], Document]
+    read: Callable[[bytes, Options], list[Document]]
 
 
 FORMATS = {
@@ -42,9 +43,9 @@ def format_of(name: str) -> str | None:
     return next((key for key, its in FORMATS.items() if name.lower().endswith(its.suffixes)), None)
 
 
-def _tables_in_zip(files: dict[str, bytes], wanted: str | None) -> dict[str, bytes]:
-    if wanted in files:
-        return {wanted: files[wanted]}
+def _tables_in_zip(files: dict[str, bytes], named: list[str]) -> dict[str, bytes]:
+    if named:
+        return {name: files[name] for name in named}
     tables = {
         name: data
         for name, data in files.items()
@@ -56,30 +57,44 @@ def _tables_in_zip(files: dict[str, bytes], wanted: str | None) -> dict[str, byt
     return {name: data for name, data in tables.items() if name[-4:].lower() != ".txt"} or tables
 
 
-def _read(name: str, data: bytes, options: Options) -> Document:
+def _read(name: str, data: bytes, options: Options) -> list[Document]:
     kind = options.format or format_of(name)
     if kind is None:
         raise ValueError(
             f"The extension of {name!r} is not known. Save it as .csv, .tsv, .xlsx, .parquet, "
             ".json or .jsonl, or name one of those formats with format=."
         )
-    options = replace(options, sheet=None) if options.sheet == name else options
-    return replace(FORMATS[kind].read(data, options), name=name, format=kind)
+    return [replace(found, name=name, format=kind) for found in FORMATS[kind].read(data, options)]
+
+
+def _has_sheets(files: dict[str, bytes], options: Options) -> bool:
+    return any((options.format or format_of(name)) == "excel" for name in files)
 
 
 def load(path: Path, options: Options) -> list[Document]:
-    """Return what a file holds: one document or, from a ZIP, perhaps several."""
+    """Return what a file holds: one document or, from a ZIP or a workbook, perhaps several."""
     if path.is_dir():
         return [parquet.read_folder(path)]
     files = unpack(path)
+    named = listed(files, options.sheet)
+    if named and set(named) <= files.keys():
+        options = replace(options, sheet=None)
+    elif named and path.suffix.lower() == ".zip" and not _has_sheets(files, options):
+        raise ValueError(
+            f"The ZIP holds {preview(list(files), 12)}, but got {preview(named, 12)}. Name some of "
+            "those with sheet=, or leave it out."
+        )
+    else:  # any names are of sheets
+        named = []
     if len(files) == 1:
-        return [_read(*files.popitem(), options)]
-    tables = _tables_in_zip(files, options.sheet)
+        return _read(*files.popitem(), options)
+    tables = _tables_in_zip(files, named)
     if not tables:
         raise ValueError("The ZIP holds no table. Export it again.")
     documents = [
-        replace(_read(name, data, options), has_siblings=options.sheet not in files)
+        replace(document, has_siblings=not named)
         for name, data in tables.items()
+        for document in _read(name, data, options)
     ]
     left_out = Counter({"files that are no tables": len(files) - len(tables)})
     return [replace(documents[0], skipped=documents[0].skipped + left_out), *documents[1:]]

@@ -12,9 +12,9 @@ import pandas as pd
 
 from .._options import Options
 from .._table import Column
-from . import limits
+from . import limits, r_table
 from .document import Document
-from .header import SAMPLE_ROWS, below_header
+from .header import SAMPLE_ROWS, below_header, refuse_short_header
 from .packing import decode
 
 _DELIMITERS = ",;\t|"
@@ -27,14 +27,20 @@ _HINT = re.compile(r'\A"?sep=."?(?=[\r\n])')
 _UNIT_SEPARATOR = "\x1f"
 
 
+def _top_rows(sample: str, delimiter: str) -> list[list[str]]:
+    """Return the first rows, each with as many cells as the file gives it."""
+    reader = csv.reader(io.StringIO(sample, ""), delimiter=delimiter, skipinitialspace=True)
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows.extend(islice(reader, SAMPLE_ROWS))
+    return rows[:-1] if len(sample) == _SAMPLE_CHARACTERS else rows
+
+
 def _find_delimiter(sample: str, usual: str) -> str:
     """Choose the delimiter that cuts the most rows into equally many cells."""
 
     def regularity(delimiter: str) -> tuple[int, bool]:
-        rows = csv.reader(io.StringIO(sample, ""), delimiter=delimiter, skipinitialspace=True)
-        widths: Counter[int] = Counter()
-        with suppress(csv.Error):
-            widths.update(map(len, islice(rows, SAMPLE_ROWS)))
+        widths = Counter(map(len, _top_rows(sample, delimiter)))
         return max((n for width, n in widths.items() if width > 1), default=0), delimiter == usual
 
     return max(_DELIMITERS, key=regularity)
@@ -107,15 +113,19 @@ def _grid(data: bytes, delimiter: str) -> list[Column]:
     return grid[::-1]
 
 
-def read(data: bytes, options: Options, usual: str) -> Document:
+def read(data: bytes, options: Options, usual: str) -> list[Document]:
     """Read text whose cells are separated by one character, which is ``usual`` if in doubt."""
     text, encoding = decode(data, options.encoding)
-    delimiter = options.delimiter or _find_delimiter(text[:_SAMPLE_CHARACTERS], usual)
+    delimiter = options.delimiter
+    if not delimiter and r_table.recognise(text):
+        text, delimiter = r_table.as_csv(text), ","
+    delimiter = delimiter or _find_delimiter(text[:_SAMPLE_CHARACTERS], usual)
     if len(delimiter := delimiter.replace("\\t", "\t")) != 1 or delimiter in '"\r\n':
         raise ValueError(f"Got delimiter={delimiter!r}, expected one character, or \\t for a tab.")
     stand_in = delimiter if delimiter.isascii() else _UNIT_SEPARATOR
     if hint := _HINT.match(text):
         text = text[hint.end() :]
+    top = _top_rows(text[:_SAMPLE_CHARACTERS], delimiter)
     text = (text or "\n").replace(delimiter, stand_in)
     # Most files are UTF-8 already, and a second copy would only take memory.
     data = data if text.encode() == data else text.encode()
@@ -128,4 +138,6 @@ def read(data: bytes, options: Options, usual: str) -> Document:
         raise
     if stand_in != delimiter:
         grid = [column.map(lambda cell: cell.replace(stand_in, delimiter)) for column in grid]
-    return Document(*below_header(grid, options.header_row), encoding=encoding)
+    if options.header_row is None:
+        refuse_short_header(top, grid)
+    return [Document(*below_header(grid, options.header_row), encoding=encoding)]

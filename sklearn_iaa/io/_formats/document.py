@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any
 
 from .._table import Table
@@ -20,6 +21,17 @@ class Document:
     name: str = ""
     format: str = ""
     has_siblings: bool = False  # it is one of several in a ZIP
+    is_named_by_sheet: bool = False  # it is one of several in a workbook
+
+    @property
+    def title(self) -> str:
+        """What messages call it."""
+        return f"{self.name}[{self.sheet}]" if self.is_named_by_sheet else self.name
+
+    @property
+    def stem(self) -> str:
+        """The name that tells it from a project's other tables, and may be its annotator's."""
+        return str(self.sheet) if self.is_named_by_sheet else PurePosixPath(self.name).stem
 
     @cached_property
     def table(self) -> Table:

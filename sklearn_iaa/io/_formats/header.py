@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import numpy as np
 
 from ..._arrays import Bools, Ints
 from .. import _names
+from .._options import advice
 from .._table import Column, Table
 
 SAMPLE_ROWS = 200
@@ -20,6 +21,28 @@ _QUALTRICS_ID = '{"ImportId":'
 
 def _cells(grid: list[Column], row: int) -> list[str]:
     return [column.texts[column.codes[row]] for column in grid]
+
+
+def refuse_short_header(rows: list[list[str]], grid: list[Column]) -> None:
+    """Refuse a header that lacks one name, which may be the first column's or the last's.
+
+    ``rows`` are the top of the grid, each with as many cells as the file gives it.
+    """
+    names, *body = list(filter(None, rows)) or [[]]
+    if len(names) < 2 or {len(row) for row in body} != {len(names) + 1}:
+        return
+    uses = Counter(chain.from_iterable(body))
+    # Below a title comes a header, whose cells do not come again.
+    is_title = _names.find(body[0], "item") or sum(uses[cell] > 1 for cell in body[0] if cell) < 2
+    could_name_rows = len({row[0] for row in body} - {""}) == len(body)
+    if could_name_rows and not is_title and grid[len(names)].filled.any():
+        number = rows.index(names) + 1
+        raise ValueError(
+            f"Row {number} is one cell shorter than the rows below it. If the first column lacks "
+            "a name, start that row with one more delimiter, as col.names=NA does in R. If the "
+            f"last column lacks one, give {advice(header_row=number)}. If the row is a title, "
+            f"give {advice(header_row=rows.index(body[0]) + 1)}."
+        )
 
 
 def _find_header(grid: list[Column], top: Ints) -> int:

@@ -67,7 +67,7 @@ def _check_limits(files: list[Any]) -> None:
     limits.check_size(sum(group.total_byte_size for group in row_groups), "The file unpacks to")
 
 
-def read(data: bytes, options: Options) -> Document:
+def read(data: bytes, options: Options) -> list[Document]:
     """Read a Parquet file."""
     with needs_extra("cli", _PURPOSE):
         from pyarrow import ArrowException, parquet
@@ -75,7 +75,7 @@ def read(data: bytes, options: Options) -> Document:
     with limits.damaged_as("a Parquet file", ArrowException, OSError):
         file = parquet.ParquetFile(io.BytesIO(data))
         _check_limits([file.metadata])
-        return Document(from_arrow(file.read()))
+        return [Document(from_arrow(file.read()))]
 
 
 def open_folder(path: Path) -> Any:

@@ -39,7 +39,7 @@ def _check_depth(text: str) -> None:
         )
 
 
-def read(data: bytes, options: Options) -> Document:
+def read(data: bytes, options: Options) -> list[Document]:
     """Read one JSON value, or one after another."""
     text, encoding = decode(data, options.encoding)
     _check_depth(text)
@@ -61,4 +61,4 @@ def read(data: bytes, options: Options) -> Document:
         raise ValueError(
             "Expected a list of JSON objects, one for each vote or item. Name the values with keys."
         )
-    return Document(records, encoding=encoding)
+    return [Document(records, encoding=encoding)]

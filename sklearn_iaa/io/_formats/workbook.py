@@ -7,6 +7,7 @@ from typing import Any
 
 from ..._extras import needs_extra
 from ..._messages import preview
+from .. import _names
 from .._options import Options, advice
 from .._table import Column
 from . import limits
@@ -39,24 +40,63 @@ def _holds_a_table(sheet: Any) -> bool:
     return sum(sum(cell != "" for cell in row) > 1 for row in rows) > 1
 
 
-def _choose_sheet(book: Any, visible: list[str], wanted: str | None) -> Any:
-    if wanted in book.sheet_names:
-        return book.get_sheet_by_name(wanted)
-    names = visible or book.sheet_names
-    if wanted is None:
-        tables = [sheet for sheet in map(book.get_sheet_by_name, names) if _holds_a_table(sheet)]
-        if len(tables) < 2:
-            return tables[0] if tables else book.get_sheet_by_name(names[0])
-        names = [sheet.name for sheet in tables]
-    raise ValueError(
-        f"The workbook has the sheets {preview(book.sheet_names, 12)}. Choose one, as with "
-        f"{advice(sheet=names[0])}. If each is an annotator's, save each as a file named after "
-        "them, and give all the files."
+def _headings(sheet: Any) -> set[str]:
+    """Return the names of a sheet's columns."""
+    rows = sheet.to_python(nrows=SAMPLE_ROWS)
+    return set(below_header([Column.of(cells) for cells in zip(*rows, strict=True)], None)[0])
+
+
+def _alike(tables: list[Any]) -> list[str]:
+    """Name the most sheets with like columns, but for those named like a result."""
+    headers = {
+        sheet.name: _headings(sheet)
+        for sheet in tables
+        if not (_names.is_aside(sheet.name) or _names.find([sheet.name], "gold"))
+    }
+    groups = (
+        [name for name, other in headers.items() if 2 * len(own & other) >= len(own)]
+        for own in headers.values()
     )
+    return max(groups, key=len, default=[])
 
 
-def read(data: bytes, options: Options) -> Document:
-    """Read the one sheet that holds a table, or the named one."""
+def _choose_sheets(book: Any, visible: list[str], wanted: Any) -> list[Any]:
+    named = list(dict.fromkeys(_names.listed(book.sheet_names, wanted)))
+    if named and set(named) <= set(book.sheet_names):
+        return list(map(book.get_sheet_by_name, named))
+    names = visible or book.sheet_names
+    tables = [sheet for sheet in map(book.get_sheet_by_name, names) if _holds_a_table(sheet)]
+    if wanted is None and len(tables) < 2:
+        return tables or [book.get_sheet_by_name(names[0])]
+    message = (
+        f"The workbook has the sheets {preview(book.sheet_names, 12)}. Choose one, as with "
+        f"{advice(sheet=tables[0].name if tables else names[0])}."
+    )
+    if len(alike := _alike(tables)) > 1:
+        message += f" If each is an annotator's, or a batch, give {advice(sheet=alike)}."
+        if rest := [sheet.name for sheet in tables if sheet.name not in alike]:
+            message += f" Add any of {preview(rest, 12)} that hold votes too."
+    raise ValueError(message)
+
+
+def _document(sheet: Any, header_row: int | None, is_one_of_several: bool) -> Document:
+    rows = sheet.to_python(skip_empty_area=False)
+    # A cell that is merged downwards speaks for each of its rows.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        if top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                if any(cell != "" for cell in row):
+                    row[left] = rows[top][left]
+    grid = [Column.of(cells) for cells in zip(*rows, strict=True)]
+    try:
+        table, skipped = below_header(grid, header_row)
+    except ValueError as error:
+        raise ValueError(f"In the sheet {sheet.name!r}: {error}") from None
+    return Document(table, skipped, sheet=sheet.name, is_named_by_sheet=is_one_of_several)
+
+
+def read(data: bytes, options: Options) -> list[Document]:
+    """Read the one sheet that holds a table, or the named ones."""
     with needs_extra("cli", "Reading workbooks"):
         import python_calamine as calamine
 
@@ -66,14 +106,9 @@ def read(data: bytes, options: Options) -> Document:
         book = calamine.load_workbook(io.BytesIO(data))
         shown = calamine.SheetVisibleEnum.Visible, calamine.SheetTypeEnum.WorkSheet
         visible = [s.name for s in book.sheets_metadata if (s.visible, s.typ) == shown]
-        sheet = _choose_sheet(book, visible, options.sheet)
-    limits.check_cells(sheet.total_height + 1, sheet.total_width + 1)
-    rows = sheet.to_python(skip_empty_area=False)
-    # A cell that is merged downwards speaks for each of its rows.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        if top < len(rows) and left < len(rows[top]):
-            for row in rows[top + 1 : bottom + 1]:
-                if any(cell != "" for cell in row):
-                    row[left] = rows[top][left]
-    grid = [Column.of(cells) for cells in zip(*rows, strict=True)]
-    return Document(*below_header(grid, options.header_row), sheet=sheet.name)
+        sheets = _choose_sheets(book, visible, options.sheet)
+    limits.check_cells(
+        sum(sheet.total_height + 1 for sheet in sheets),
+        max(sheet.total_width + 1 for sheet in sheets),
+    )
+    return [_document(sheet, options.header_row, len(sheets) > 1) for sheet in sheets]

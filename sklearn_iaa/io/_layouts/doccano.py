@@ -1,7 +1,5 @@
 """doccano: a ZIP with a file for each annotator, named after them."""
 
-from pathlib import PurePosixPath
-
 from .. import _names
 from .._ballots import Ballots, Reading
 from .._cells import structure_in, text_of
@@ -14,7 +12,7 @@ _CONTENT = {"text", "data", "filename"}
 
 def recognise(document: Document, options: Options) -> bool:
     """Tell one annotator's file. Its other columns are metadata, whatever they are called."""
-    is_merged = PurePosixPath(document.name).stem == "all"
+    is_merged = document.stem == "all"
     if not (document.has_siblings or is_merged or "Comments" in document.keys):
         return False
     table = document.table
@@ -37,7 +35,7 @@ def _as_list(text: str) -> str:
 
 def read(document: Document, options: Options) -> Reading:
     """Read one annotator's labels."""
-    table, who = document.table, PurePosixPath(document.name).stem
+    table, who = document.table, document.stem
     if who == "all" and not document.has_siblings:
         raise ValueError(
             f"{document.name} merges everyone's labels, so it has no annotators. Export from a "

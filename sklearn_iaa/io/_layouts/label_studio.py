@@ -24,7 +24,8 @@ def _annotations(task: dict[str, Any]) -> Any:
     return task.get("annotations") or task.get("completions") or []
 
 
-def _is_nested(document: Document) -> bool:
+def is_nested(document: Document) -> bool:
+    """Tell the full JSON from the flat exports."""
     if isinstance(document.content, Table) or not document.keys & {"annotations", "completions"}:
         return False
     lists = (found for found in map(_annotations, document.content) if isinstance(found, list))
@@ -33,7 +34,7 @@ def _is_nested(document: Document) -> bool:
 
 def recognise(document: Document, options: Options) -> bool:
     """Tell an export by its keys."""
-    return {"id", "annotator", "annotation_id"} <= document.keys or _is_nested(document)
+    return {"id", "annotator", "annotation_id"} <= document.keys or is_nested(document)
 
 
 def _person(who: Any) -> Any:
@@ -70,7 +71,7 @@ def _answers(task: dict[str, Any]) -> Iterator[exports.Answer]:
                 yield who, answer, result.get("from_name"), reason
 
 
-def _flat_table(document: Document) -> Table:
+def flat_table(document: Document) -> Table:
     """Return a column per question, whose cells stay whole even if they are objects."""
     if isinstance(document.content, Table):
         return document.content
@@ -109,8 +110,8 @@ def _read_flat(table: Table, options: Options) -> Reading:
 
 def read(document: Document, options: Options) -> Reading:
     """Read choices, ratings and taxonomies. Only the full JSON marks ground truth."""
-    if not _is_nested(document):
-        return _read_flat(_flat_table(document), options)
+    if not is_nested(document):
+        return _read_flat(flat_table(document), options)
     tasks = document.records
     ids = [task["id"] for task in tasks]
     return exports.from_records(tasks, options, ids, _answers, lambda task: task.get("data") or {})

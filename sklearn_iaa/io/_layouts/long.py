@@ -1,7 +1,5 @@
 """A row per vote."""
 
-from pathlib import PurePosixPath
-
 import numpy as np
 
 from ..._messages import preview, warn
@@ -280,7 +278,7 @@ def read(document: Document, options: Options) -> Reading:
         )
 
     is_alone = who is None and item.is_unique
-    annotator = as_ids(table[who]) if who else PurePosixPath(document.name).stem * is_alone
+    annotator = as_ids(table[who]) if who else document.stem * is_alone
     times = numbers_in(table, [tally])[:, 0] if tally else None
     parts, gold, gold_names = [], [], []
     for name in labels:

@@ -70,6 +70,11 @@ def _counts_rows(column: Column) -> bool:
     return ends in (["0", str(len(column) - 1)], ["1", str(len(column))])
 
 
+def own_columns(table: Table) -> list[str]:
+    """Return the columns, but for a saved index that only counts the rows."""
+    return [name for name in table if name or not _counts_rows(table[name])]
+
+
 def _find_item(table: Table, free: list[str], has_annotator: bool) -> list[str]:
     found = _names.find(free, "item")
     if len(found) > 1:
@@ -84,7 +89,7 @@ def _find_item(table: Table, free: list[str], has_annotator: bool) -> list[str]:
         return found
     ids = [name for name in free if _names.is_id(name) and not _names.find([name], "annotator")]
     # An index that a program saved holds ids, unless it only counts the rows.
-    if "" in free and table[""].is_unique and not _counts_rows(table[""]):
+    if "" in free and table[""].is_unique and "" in own_columns(table):
         ids.append("")
     unique = [name for name in ids if table[name].is_unique]
     if unique and not has_annotator:

@@ -76,7 +76,7 @@ def recognise(document: Document, options: Options) -> bool:
     if who and (are_things or is_flat):
         return True
     is_form = not roles.item and any(_names.mentions(name, "respondent") for name in table)
-    first = table[next(iter(table))]
+    first = table[_roles.own_columns(table)[0]]
     are_people = _most(list(first[:100].uses), "person")
     # The shape and the columns' names are only hints, which the answers can overrule.
     is_hinted = (are_things or is_flat) and not (who or are_people or is_form)
@@ -103,7 +103,7 @@ def recognise(document: Document, options: Options) -> bool:
 def _annotator_column(table: Table, options: Options) -> str | None:
     if options.annotator is not None or _names.find(table, "annotator"):
         return _names.choose(table, "annotator", options.annotator)
-    first, *others = table
+    first, *others = _roles.own_columns(table)
     for name in table:
         if _names.plain(name) in _RESPONDENT_IDS and table[name].filled.all():
             return name

@@ -1,7 +1,6 @@
 """A row per item, and a column per annotator."""
 
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
 from ..._messages import preview, warn
 from ...exceptions import InputWarning
@@ -79,7 +78,7 @@ def read(document: Document, options: Options) -> Reading:
     question = table[asking] if asking else question_name(options)
     names = voters
     if len(voters) == 1 and _names.find(voters, "label"):  # the file is named after its annotator
-        names = [PurePosixPath(document.name).stem]
+        names = [document.stem]
     meant: Sequence[tuple[Column | str, Column | str]] = pairs or [(n, question) for n in names]
     # Beside "label1" and "label2", the columns "worker1" and "worker2" say who gave each.
     who_of = {

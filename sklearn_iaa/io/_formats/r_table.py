@@ -1,0 +1,36 @@
+"""What R's write.table gives by default: quoted text, with one space between cells."""
+
+import csv
+import io
+import re
+from itertools import chain
+
+# A header of quoted names, and below it a row that starts with a quoted cell or a number.
+_START = re.compile(r'"[^"\r\n]*"( "[^"\r\n]*")+\r?\n("[^"\r\n]*"|[^\s",;|]*) ')
+
+
+def recognise(text: str) -> bool:
+    """Tell such a table by its first two rows."""
+    return bool(_START.match(text))
+
+
+def as_csv(text: str) -> str:
+    """Rewrite the table with commas, and with an empty heading above the rows' names."""
+    # R puts a backslash before a quotation mark, but none before a backslash.
+    rows = csv.reader(io.StringIO(text.replace('\\"', '""'), ""), delimiter=" ", strict=True)
+    written = io.StringIO()
+    try:
+        names, first = next(rows), next(rows)
+        header = [""] * (len(first) > len(names)) + names
+        writer = csv.writer(written)
+        writer.writerow(header)
+        for row in filter(None, chain([first], rows)):
+            if len(row) != len(header):
+                raise csv.Error(f"it has {len(row)} cells, and the header {len(names)}")
+            writer.writerow(row)
+    except csv.Error as error:
+        raise ValueError(
+            f"Line {rows.line_num} does not fit a table from R's write.table ({error}). Save it "
+            "with write.csv or, if several spaces separate cells, give delimiter=' '."
+        ) from None
+    return written.getvalue()
