@@ -64,4 +64,4 @@ def project_spectral(T0: Floats, floor: float) -> Floats:
             f"The spectral projection ended as {problem.status!r}. Use projection='frobenius'."
         )
     # The solver meets the constraints only within its tolerance.
-    return project_frobenius(B.value, floor)
+    return project_frobenius(np.asarray(B.value, dtype=float), floor)
