@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from skorch.callbacks import EarlyStopping, ProgressBar
+from skorch.callbacks import EarlyStopping, LoadInitState, ProgressBar
 
 from .._arrays import Floats
 from .._messages import warn
@@ -116,6 +116,10 @@ def build_callbacks(callbacks: Any, patience: int | None, verbose: int) -> list[
     """Return copies of the user's callbacks, and the usual ones after them."""
     built = deepcopy(list(callbacks or []))
     given = [callback[1] if isinstance(callback, tuple) else callback for callback in built]
+    for callback in given:
+        if isinstance(callback, LoadInitState):
+            # skorch expects an earlier fit to have set it up, but that fit ran on a copy.
+            callback.checkpoint.initialize()
 
     def lacks(kind: type) -> bool:
         return not any(callback is kind or isinstance(callback, kind) for callback in given)

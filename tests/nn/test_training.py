@@ -8,7 +8,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
-from skorch.callbacks import Checkpoint, LoadInitState, LRScheduler
+from skorch.callbacks import Checkpoint, LoadInitState, LRScheduler, TrainEndCheckpoint
 from torch.utils.data import BatchSampler, SequentialSampler
 
 from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, NoiseTransitionEstimator
@@ -232,6 +232,15 @@ def test_resuming_from_a_checkpoint(animals, tmp_path, options):
     model.set_params(callbacks=[checkpoint, LoadInitState(checkpoint)]).fit(X, votes)
     resumed = clone(model).fit(X, votes)
     long = quick(batch_size=-1, max_epochs=4, **options).fit(X, votes)
+    assert_allclose(resumed.predict_proba(X), long.predict_proba(X))
+
+
+def test_a_later_fit_resumes_from_the_end_of_training(animals, tmp_path):
+    X, _, votes = animals
+    end = TrainEndCheckpoint(dirname=tmp_path)
+    quick(batch_size=-1, max_epochs=2, callbacks=[end]).fit(X, votes)
+    resumed = quick(batch_size=-1, max_epochs=2, callbacks=[LoadInitState(end)]).fit(X, votes)
+    long = quick(batch_size=-1, max_epochs=4).fit(X, votes)
     assert_allclose(resumed.predict_proba(X), long.predict_proba(X))
 
 
