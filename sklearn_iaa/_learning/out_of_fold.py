@@ -14,7 +14,7 @@ from .._arrays import Floats, Ints
 from .._noise.evidence import Evidence, parts_of
 from .features import one_row_per_item, take_rows
 from .score import vote_classifier_in
-from .weighted_fit import discrete_labels, widen
+from .weighted_fit import clone_for_labels, discrete_labels, widen
 
 
 def out_of_fold_proba(
@@ -66,5 +66,6 @@ def _fit_on_labels(
         return np.ones((len(test), 1)), y.classes[present]
     # Votes look like their majority, and a wrapper of the user's own may want them whole.
     is_usable = isinstance(y, Annotations) and labels is y.classes
+    estimator = clone_for_labels(estimator, y.classes)
     proba, columns = _fit_on_votes(estimator, X, y if is_usable else labels[codes], train, test)
     return (proba, columns) if is_usable else (widen(proba, columns, labels), y.classes)

@@ -18,13 +18,43 @@ from .features import take_rows
 from .refine import Refinement, lift
 from .score import VoteClassifierMixin
 from .targets import TARGETS, supervise
-from .weighted_fit import aligned_proba, discrete_labels, fit_on_proba, takes_weights, widen
+from .weighted_fit import (
+    aligned_proba,
+    clone_for_labels,
+    discrete_labels,
+    fit_on_proba,
+    takes_weights,
+    widen,
+)
 
 _REFINE_FOLDS = 5
 
 
 def _inner_has(method: str) -> Any:
     return available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), method))
+
+
+def _out_of_fold(
+    estimator: Any, X: Any, proba: Floats, classes: NDArray[Any], weight: Floats | None, seed: int
+) -> Floats:
+    """Predict each item with a copy of the estimator that was trained on the others."""
+    predicted = np.empty_like(proba)
+    folds = KFold(min(_REFINE_FOLDS, len(proba)), shuffle=True, random_state=seed)
+    for train, test in folds.split(proba):
+        if np.count_nonzero(proba[train].any(axis=0)) == 1:
+            # All of a rare class is in the test fold, and few classifiers fit one class.
+            predicted[test] = proba[train[0]]
+            continue
+        model = fit_on_proba(
+            clone(estimator),
+            take_rows(X, train),
+            proba[train],
+            classes,
+            None if weight is None else weight[train],
+            seed,
+        )
+        predicted[test] = aligned_proba(model, take_rows(X, test), classes)
+    return predicted
 
 
 class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -132,6 +162,7 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
             X, y, self.noise, refine=judges_annotators, may_soften=takes_weights(self.estimator)
         )
         classes = discrete_labels(supervision.classes)
+        estimator = clone_for_labels(self.estimator, supervision.classes)
         # Under a mere guess at the noise, the votes as they are make the better first targets.
         label_proba = supervision.proba(
             "average" if supervision.noise_is_guess else self.targets, rng
@@ -150,39 +181,17 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
             refinement = Refinement(supervision, rows)
         is_settled = (from_votes.max(axis=1) == 1).all() and not supervision.noise_is_guess
         for _ in range(0 if is_settled else self.refine):
-            predicted = self._out_of_fold(X, proba, classes, weight, seed)
+            predicted = _out_of_fold(estimator, X, proba, classes, weight, seed)
             shares = np.average(proba, axis=0, weights=weight)
             if refinement is None:
                 proba = normalize(from_votes * lift(predicted, shares))
             else:
                 proba = refinement.posterior(predicted, shares)
         label_proba[rows] = proba
-        self.estimator_ = fit_on_proba(clone(self.estimator), X, proba, classes, weight, seed)
+        self.estimator_ = fit_on_proba(estimator, X, proba, classes, weight, seed)
         self.noise_, self.classes_ = supervision.fitted_noise, supervision.classes
         self.label_proba_ = label_proba
         return self
-
-    def _out_of_fold(
-        self, X: Any, proba: Floats, classes: NDArray[Any], weight: Floats | None, seed: int
-    ) -> Floats:
-        """Predict each item with a copy of the estimator that was trained on the others."""
-        predicted = np.empty_like(proba)
-        folds = KFold(min(_REFINE_FOLDS, len(proba)), shuffle=True, random_state=seed)
-        for train, test in folds.split(proba):
-            if np.count_nonzero(proba[train].any(axis=0)) == 1:
-                # All of a rare class is in the test fold, and few classifiers fit one class.
-                predicted[test] = proba[train[0]]
-                continue
-            model = fit_on_proba(
-                clone(self.estimator),
-                take_rows(X, train),
-                proba[train],
-                classes,
-                None if weight is None else weight[train],
-                seed,
-            )
-            predicted[test] = aligned_proba(model, take_rows(X, test), classes)
-        return predicted
 
     @property
     def _inner_classes(self) -> NDArray[Any]:

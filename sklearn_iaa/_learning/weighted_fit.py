@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import clone
 from sklearn.model_selection import check_cv, train_test_split
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -37,6 +38,24 @@ def widen(table: Floats, columns: NDArray[Any], classes: NDArray[Any], fill: flo
 def discrete_labels(classes: NDArray[Any]) -> NDArray[Any]:
     """Return what to call the classes before a classifier, which refuses half points."""
     return np.arange(len(classes)) if classes.dtype.kind == "f" else classes
+
+
+def clone_for_labels(estimator: Any, classes: NDArray[Any]) -> Any:
+    """Return an unfitted copy whose class weights go by the names of ``discrete_labels``."""
+    copy, labels = clone(estimator), discrete_labels(classes)
+    if labels is classes:
+        return copy
+    label_of = dict(zip(classes.tolist(), labels.tolist(), strict=True))
+    for name, weights in copy.get_params().items():
+        if name.endswith("class_weight") and isinstance(weights, dict):
+            if unknown := [key for key in weights if key not in label_of]:
+                raise ValueError(
+                    f"class_weight names {preview(unknown)}, but the classes are "
+                    f"{preview(classes)}. Give weights to those alone."
+                )
+            given = {label: weights.get(key, 1) for key, label in label_of.items()}
+            copy.set_params(**{name: given})
+    return copy
 
 
 def aligned_proba(estimator: Any, X: Any, classes: NDArray[Any]) -> Floats:

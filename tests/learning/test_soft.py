@@ -144,6 +144,19 @@ def test_a_scale_with_half_points(animals):
     assert cross_val_predict_proba(model, X, rated, cv=StratifiedKFold(2)).shape == (300, 3)
 
 
+def test_class_weights_name_half_points_as_the_votes_do():
+    X, y = np.zeros((60, 1)), np.array([1, 1.5, 2] * 20)
+    votes = Annotations.from_wide(np.column_stack([y, y]), order=True)
+    plain = make_pipeline(LogisticRegression(class_weight={1: 5, 2: 2}, tol=1e-8))
+    shares = [[5 / 8, 1 / 8, 2 / 8]] * 60
+    model = SoftLabelClassifier(plain, targets="majority").fit(X, votes)
+    assert_allclose(model.predict_proba(X), shares, atol=1e-4)
+    assert_allclose(cross_val_predict_proba(plain, X, votes), shares, atol=1e-4)
+    assert plain[-1].class_weight == {1: 5, 2: 2}
+    with pytest.raises(ValueError, match=r"class_weight names \[0\]"):
+        SoftLabelClassifier(LogisticRegression(class_weight={0: 2})).fit(X, votes)
+
+
 def test_an_array_of_half_points_is_scored():
     X, y = [[-3], [3]] * 20, np.array([1, 1.5] * 20)
     model = soft().fit(X, Annotations.from_wide(np.column_stack([y, y]), order=True))
