@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from .._arrays import Bools, Ints
 from .._messages import preview, warn
 from ..exceptions import InputWarning
 from . import _names
@@ -16,10 +17,10 @@ from ._formats.document import Document
 from ._layouts import LAYOUTS, label_studio, read_layout
 from ._layouts.exports import GOLD
 from ._layouts.roles import item_ids
-from ._options import Options
+from ._options import Options, advice
 from ._selection import answers_to
 from ._sources import Source
-from ._table import Column, Table
+from ._table import Column, Table, varies_within
 
 # The tools whose exports hold the answers inside their records, and not in a column.
 _NESTED = ("label-studio", "prodigy", "argilla")
@@ -47,8 +48,13 @@ class Wanted:
 
     def readings(self, layout: str) -> list[Reading]:
         """Return the votes that a tool exported, and that keep its own ids."""
-        has_own_ids = list(self.item_columns) in ([], ["id"])
-        return [reading for reading, its in self.sources if its.layout == layout and has_own_ids]
+        # In a flat export "id" is the task's number, and in a nested one a field of its data.
+        return [
+            reading
+            for reading, its in self.sources
+            if its.layout == layout
+            and list(reading.item_columns) == ["id"] * ("annotation_id" in reading.fields)
+        ]
 
     @property
     def gold_names(self) -> str:
@@ -117,8 +123,6 @@ def _from_table(path: Path, table: Table, wanted: Wanted) -> GoldSheet:
             f"The gold file {path.name} has the columns {preview(list(table), 12)}. Name them "
             f"'item' and {wanted.gold_names}{wanted.proviso}."
         )
-    if ids == ["id"] and "annotation_id" in table and not wanted.readings("label-studio"):
-        _warn_of_task_numbers(path)
     item, parts = item_ids(table, ids), []
     for question, (name,) in labels.items():
         asked = table[asking] if asking else question
@@ -129,37 +133,122 @@ def _from_table(path: Path, table: Table, wanted: Wanted) -> GoldSheet:
     return GoldSheet(path, table, item, Ballots.concat(parts))
 
 
-def _are_same_tasks(export: Reading, votes: Reading) -> bool | None:
-    """Tell whether the ids that both have stand for the same data; None if nothing tells."""
+def _task_data(reading: Reading, layout: str) -> list[str]:
+    """Return the fields that were imported with the tasks, and not written by the tool."""
+    is_own, answers = LAYOUTS[layout].is_own_field, reading.ballots.question.uses
+    return [name for name in reading.fields if not is_own(name) and name not in answers]
+
+
+def _are_same_tasks(item: Column, fields: Table, votes: Reading, names: list[str]) -> bool | None:
+    """Tell whether tasks hold the data of the items that they are taken for; None if in doubt."""
     row_of = {item: row for row, item in enumerate(votes.items.tolist())}
-    rows = np.array([row_of.get(item, -1) for item in export.items.tolist()])
-    shared = [name for name in export.fields if name in votes.fields and name != "id"]
-    if not shared or (rows < 0).all():
+    rows = np.array([row_of.get(name, -1) for name in item.tolist()])
+    # A field that many items share, such as a batch, may well differ in a second round.
+    telling = [
+        name
+        for name in names
+        if name in fields
+        and 2 * votes.fields[name].n_distinct > votes.items.n_distinct
+        and not varies_within(votes.items, votes.fields[name])
+    ]
+    if not telling or (rows < 0).all():
         return None
     return all(
-        export.fields[name][rows >= 0].tolist() == votes.fields[name][rows[rows >= 0]].tolist()
-        for name in shared
+        fields[name][rows >= 0].tolist() == votes.fields[name][rows[rows >= 0]].tolist()
+        for name in telling
     )
+
+
+def _unmatched(path: Path, fields: Table) -> ValueError:
+    return ValueError(
+        f"The tasks in the gold file {path.name} cannot be matched to the votes by their "
+        f"fields {preview(list(fields), 12)}. Give them a field 'item' with the votes' ids."
+    )
+
+
+def _by_item_field(path: Path, fields: Table, own: list[Reading], layout: str) -> Column:
+    """Match a field "item", which holds the tool's ids or repeats a field of the votes' tasks."""
+    given = item_ids(fields, ["item"])
+    id_of: dict[str, str] = {}
+    for votes in own:
+        if "item" in votes.fields and not varies_within(votes.fields["item"], votes.items):
+            its = item_ids(votes.fields, ["item"])
+            id_of |= dict(zip(its.tolist(), votes.items.tolist(), strict=True))
+    if id_of.keys().isdisjoint(given.uses):
+        return given
+    # Any other task keeps a name for the warning, but none that could be the tool's id.
+    through_field = given.map(lambda item: id_of.get(item, item and f"item {item}"))
+    if all(votes.items.uses.keys().isdisjoint(given.uses) for votes in own):
+        return through_field
+    for item in through_field, given:
+        verdicts = {
+            _are_same_tasks(item, fields, v, [n for n in _task_data(v, layout) if n != "item"])
+            for v in own
+        }
+        if verdicts - {None} == {True} or through_field.tolist() == given.tolist():
+            return item
+    raise ValueError(
+        f"The field 'item' in the gold file {path.name} may hold the tool's ids for the votes' "
+        f"tasks, or their own field 'item'. For the field, give {advice(item='item')}. For the "
+        "tool's ids, save the answers in a table with a column 'item'."
+    )
+
+
+def _own_ids(path: Path, ids: Column, fields: Table, own: list[Reading], layout: str) -> Column:
+    """Return the ids that a tool gave the votes' tasks. Another project may use them again."""
+    verdicts = set()
+    for votes in own:
+        if votes.items.uses.keys().isdisjoint(ids.uses):
+            continue
+        data = _task_data(votes, layout)
+        if layout == "prodigy":  # whose ids are hashes of the data
+            verdicts.add(True)
+        elif layout == "label-studio" and data and not any(name in fields for name in data):
+            verdicts.add(False)
+        elif (verdict := _are_same_tasks(ids, fields, votes, data)) is not None:
+            verdicts.add(verdict)
+    if verdicts == {True} or not (verdicts or "item" in fields):
+        return ids
+    if "item" not in fields:
+        raise _unmatched(path, fields)
+    return _by_item_field(path, fields, own, layout)
 
 
 def _task_items(path: Path, export: Reading, layout: str, wanted: Wanted) -> Column:
     """Return each task's item: the tool's own id within one project, or else a data field."""
     fields, ids = export.fields, _item_columns(export.fields, wanted.item_columns)
     if own := wanted.readings(layout):
-        # Label Studio counts tasks from 1 on each server; the others' ids are never reused.
-        if layout == "label-studio":
-            verdicts = {_are_same_tasks(export, votes) for votes in own} - {None}
-        else:
-            verdicts = {True for votes in own if votes.items.uses.keys() & export.items.uses.keys()}
-        if verdicts == {True} or not (verdicts or "item" in fields):
-            return export.items
-        ids = ["item"] * ("item" in fields)
-    if not ids or (len(ids) > 1 and ids != list(wanted.item_columns)):
-        raise ValueError(
-            f"The tasks in the gold file {path.name} cannot be matched to the votes by their "
-            f"fields {preview(list(fields), 12)}. Give them a field 'item' with the votes' ids."
-        )
+        return _own_ids(path, export.items, fields, own, layout)
+    known = set().union(*(votes.items.uses for votes, _ in wanted.sources))
+    is_clear = len(ids) == 1 or (ids and ids == list(wanted.item_columns))
+    if not is_clear or known.isdisjoint(item_ids(fields, ids).uses):
+        # Under any other name, numbers could be equal to the votes' ids by chance.
+        held = {name: known.intersection(fields[name].uses) for name in fields}
+        found = [name for name, its in held.items() if not all(map(str.isdecimal, its))]
+        if len(found) == 1 and not varies_within(fields[found[0]], export.items):
+            return item_ids(fields, found)
+    if not is_clear:
+        raise _unmatched(path, fields)
     return item_ids(fields, ids)
+
+
+def _is_trusted(task: Ints, reason: Column) -> Bools:
+    """Mark the submitted answers; what is marked as ground truth overrules its task's others."""
+    is_truth = reason.says(GOLD)
+    return is_truth | ~(reason.filled | np.isin(task, task[is_truth]))
+
+
+def _from_flat_export(path: Path, table: Table, wanted: Wanted) -> GoldSheet:
+    """Read Label Studio's CSV or JSON-MIN, in which the answers are columns like any other."""
+    table = table.take(_is_trusted(table["id"].codes, label_studio.flat_reasons(table)))
+    if set(map(word, table.get("ground_truth").uses)) <= {"true", "false"}:  # a flag, and no label
+        table = replace(table, columns={n: table[n] for n in table if n != "ground_truth"})
+    if own := wanted.readings("label-studio"):
+        item = _own_ids(path, item_ids(table, ["id"]), table, own, "label-studio")
+        table = replace(table, columns=table.columns | {"item": item})
+    elif _item_columns(table, wanted.item_columns) == ["id"]:
+        _warn_of_task_numbers(path)
+    return _from_table(path, table, wanted)
 
 
 def _refuse_verdicts(path: Path, answers: Column, wanted: Wanted) -> None:
@@ -177,9 +266,7 @@ def _from_export(path: Path, document: Document, layout: str, wanted: Wanted) ->
     export = read_layout(layout, document, Options(keep=[]))
     item = _task_items(path, export, layout, wanted)
     cast = replace(export.ballots, item=item[export.ballots.rows - 1])
-    # What the tool marks as ground truth overrules the task's other answers.
-    is_truth = cast.reason.says(GOLD)
-    cast = cast[is_truth | ~(cast.reason.filled | np.isin(cast.rows, cast.rows[is_truth]))]
+    cast = cast[_is_trusted(cast.rows, cast.reason)]
     if layout == "prodigy":
         _refuse_verdicts(path, cast.label, wanted)
     offered = list(cast.question.uses)
@@ -215,7 +302,7 @@ def read_gold_file(path: Path, wanted: Wanted) -> list[GoldSheet]:
     for document in documents:
         tool = next((t for t in _NESTED if LAYOUTS[t].recognise(document, Options())), None)
         if tool == "label-studio" and not label_studio.is_nested(document):
-            sheets.append(_from_table(path, label_studio.flat_table(document), wanted))
+            sheets.append(_from_flat_export(path, label_studio.flat_table(document), wanted))
         # A column of gold that somebody added to an export overrules the answers beside it.
         elif tool and not _has_gold(document.keys):
             sheets.append(_from_export(path, document, tool, wanted))

@@ -15,7 +15,7 @@ from . import _names
 from ._ballots import Account, Reading
 from ._formats import load, several_tables
 from ._layouts import LAYOUTS, PLAIN, layout_of, read_layout
-from ._options import ROW_NUMBER, Options, advice
+from ._options import IN_READ_QUESTIONS, ROW_NUMBER, Options, advice
 from ._table import Column, groups
 
 Source = tuple[Reading, Account]
@@ -90,6 +90,8 @@ def read_files(paths: list[Path], history: list[Path], options: Options) -> list
         return sources
     sources = _reconciled(sources, options)
     _refuse_namesakes(sources)
+    if options.annotators is None:
+        _check_for_questions(sources)
     return _named_after_files(sources, folders)
 
 
@@ -111,20 +113,46 @@ def _refuse_namesakes(sources: list[Source]) -> None:
         seen[account.stem].update(reading.items.uses)
 
 
+def _check_for_questions(sources: list[Source]) -> None:
+    """Doubt wide tables that fill in the same cells, since their columns may be questions."""
+    seen: defaultdict[frozenset[str], set[str]] = defaultdict(set)
+    for reading, account in sources:
+        if account.layout != "wide" or account.is_history:
+            continue
+        names = [name for name in reading.fields if name in reading.ballots.annotator.uses]
+        if len(names) < 2:
+            continue
+        items, earlier = reading.ballots.item.uses.keys(), seen[frozenset(names)]
+        # A later batch may redo a few items.
+        if 2 * len(items & earlier) > len(items):
+            kind = "sheet" if account.stem == account.sheet else "file"
+            message = (
+                f"Several {kind}s label the same items in the columns {preview(names, 12)}. If "
+                f"those are questions, and each {kind} is an annotator's, give "
+                f"{advice(label=names)}{IN_READ_QUESTIONS}. If they are annotators who voted "
+                f"again, give {advice(annotators=names)}."
+            )
+            if kind == "sheet":
+                raise ValueError(message)
+            warn(f"{message} They were read as annotators.", InputWarning)
+            return
+        earlier.update(items)
+
+
 def _named_after_files(sources: list[Source], folders: list[str]) -> list[Source]:
     """Tell apart files that label the same items under one heading, such as "sentiment"."""
-    if any("annotator" in a.columns or a.layout not in _MAY_BE_ONE_PERSONS for _, a in sources):
-        return sources
     places: defaultdict[str, list[int]] = defaultdict(list)
-    for place, (reading, _) in enumerate(sources):
-        if len(names := reading.ballots.annotator.uses) == 1:
-            places[next(iter(names))].append(place)
+    for place, (reading, account) in enumerate(sources):
+        is_unsigned = "annotator" not in account.columns and account.layout in _MAY_BE_ONE_PERSONS
+        if is_unsigned and len(names := reading.ballots.annotator.uses) == 1:
+            places[next(iter(names)).casefold()].append(place)
     stems = [account.stem for _, account in sources]
     are_sheets = all(account.stem == account.sheet for _, account in sources)
     if len(set(stems)) < len(stems) and not are_sheets:
         stems = [f"{folder}/{stem}" for folder, stem in zip(folders, stems, strict=True)]
     named = list(sources)
-    for heading, group in places.items():
+    for group in places.values():
+        (heading,) = sources[group[0]][0].ballots.annotator.uses
         ids = [sources[place][0].items.uses.keys() for place in group]
         n_rows, most = sum(map(len, ids)), max(map(len, ids))
         n_shared = n_rows - len(set().union(*ids))

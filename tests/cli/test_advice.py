@@ -379,3 +379,31 @@ def test_advice_can_be_pasted_whatever_the_names():
     message = run("aggregate", "votes.csv").stderr
     flags = shlex.split(re.search(r"with (--annotators .*) or, for", message)[1])
     assert "120 votes on 40 items, by 3 annotators" in run("aggregate", "votes.csv", *flags).stderr
+
+
+def test_sheets_that_differ_in_a_signature_or_in_case(read):
+    headings = {"Ann": "Pet", "Bo": "pet", "Cy": "pet"}
+    sheets = {who: sheet_of(who, name) for who, name in headings.items()}
+    write_sheets("a.xlsx", sheets | {"Cy": sheets["Cy"].assign(coder="Cy")})
+    assert_right(read("a.xlsx", "--sheet", "Ann,Bo,Cy"), True)
+
+
+def test_a_list_of_the_items_is_not_offered_as_an_annotator(read):
+    sheets = {who: sheet_of(who, "label").assign(text=TEXTS) for who in WHO}
+    write_sheets("a.xlsx", sheets | {"Items": sheets["Ann"][["id", "text"]]})
+    with pytest.raises(ValueError, match=r"sheet=\['Ann', 'Bo', 'Cy'\]"):
+        read("a.xlsx")
+
+
+def test_questions_on_one_scale_are_not_taken_for_annotators(read):
+    sheets = {who: sheet_of(who, "seen").assign(heard=WIDE[who]) for who in WHO}
+    write_sheets("a.xlsx", sheets)
+    with pytest.raises(ValueError, match=r"give label=\['seen', 'heard'\]"):
+        read("a.xlsx", "--sheet", "Ann,Bo,Cy")
+    found = read("a.xlsx", "--sheet", "Ann,Bo,Cy", "--label", "seen,heard").questions
+    assert list(found) == ["seen", "heard"]
+    assert found["heard"].to_wide().to_numpy().tolist() == WIDE[list(WHO)].to_numpy().tolist()
+    for who, sheet in sheets.items():
+        sheet.to_csv(f"{who}.csv", index=False)
+    with pytest.warns(UserWarning, match=r"give label=\['seen', 'heard'\]"):
+        read(*(f"{who}.csv" for who in WHO))

@@ -425,3 +425,85 @@ def test_a_binary_task_is_gold_only_for_its_own_answers(save):
     assert read_annotations(save("id,a,b\np,accept,reject\n"), gold=gold).gold["p"] == "reject"
     with pytest.raises(ValueError, match="only accepts or rejects"):
         read_annotations(save("id,a,b\np,x,y\n"), gold=gold)
+
+
+def exported(kind, tasks):
+    """Write (the tool's id, the data, a label for each annotator) as a tool does."""
+    if kind == "nested":
+        return [
+            {"id": i, "data": data, "annotations": [answered(w, pet=x) for w, x in enumerate(said)]}
+            for i, data, said in tasks
+        ]
+    if kind == "flat":
+        return [
+            {"id": i, "annotator": w + 1, "annotation_id": 10 * i + w, "pet": x} | data
+            for i, data, said in tasks
+            for w, x in enumerate(said)
+        ]
+    return [
+        {"id": i, "pet.responses": list(said), "pet.responses.users": ["u", "v"][: len(said)]}
+        | data
+        for i, data, said in tasks
+    ]
+
+
+@pytest.mark.filterwarnings("ignore:Label Studio's CSV")
+@pytest.mark.parametrize(
+    ("voted", "checked"),
+    [
+        ("nested", "nested"),
+        ("nested", "flat"),
+        ("flat", "nested"),
+        ("flat", "flat"),
+        ("argilla",) * 2,
+    ],
+)
+def test_gold_from_a_second_project_reaches_its_own_tasks(save, voted, checked):
+    data = [{"item": i, "text": f"the story of pet {i}", "round": 1} for i in range(6)]
+    tasks = [(i + 1, its, "xy") for i, its in enumerate(data)]
+    votes = save(exported(voted, tasks), "v.json")
+
+    def gold(number, its, **options):
+        path = save(exported(checked, [(number, its, "y")]), "g.json")
+        found = read_annotations(votes, question="pet", gold=path, **options)
+        return found.gold.dropna().to_dict()
+
+    assert gold(4, data[3] | {"round": 2}) == {"4": "y"}
+    assert gold(1, data[3]) == gold(500, data[3]) == {"4": "y"}
+    assert gold(1, data[3] | {"item": 4}) == {"4": "y"}
+    with pytest.raises(ValueError, match="Give them a field 'item'"):
+        gold(1, {"text": data[3]["text"]})
+    with pytest.raises(ValueError, match="give item='item'"):
+        gold(1, {"item": 3})
+    assert gold(1, {"item": 3}, item="item") == {"3": "y"}
+
+
+def test_tasks_without_a_common_field_are_of_another_project(save):
+    votes = save(exported("nested", [(1, {"text": "t"}, "xy")]), "v.json")
+    with pytest.raises(ValueError, match="Give them a field 'item'"):
+        read_annotations(votes, gold=save(exported("nested", [(1, {"body": "b"}, "y")]), "g.json"))
+
+
+def test_gold_follows_the_votes_to_a_data_field_called_id(save):
+    votes = save(exported("nested", [(1, {"id": 2}, "xy"), (2, {"id": 3}, "xy")]), "v.json")
+    gold = save(exported("nested", [(2, {"id": 3}, "y")]), "g.json")
+    assert read_annotations(votes, item="id", gold=gold).gold.dropna().to_dict() == {"3": "y"}
+
+
+def test_an_export_as_gold_may_hold_the_ids_under_any_name_unless_they_are_numbers(save):
+    def gold(ref):
+        path = save(exported("nested", [(9, {"ref": ref, "stars": 1}, "y")]), "g.json")
+        return read_annotations(save(f"id,a,b\n1,x,y\n{ref},x,y\n"), gold=path).gold.tolist()
+
+    assert gold("p7") == [None, "y"]
+    with pytest.raises(ValueError, match="Give them a field 'item'"):
+        gold(7)
+
+
+def test_a_flat_export_as_gold_heeds_its_flags(save):
+    rows = exported("flat", [(1, {"item": "p"}, "xy"), (2, {"item": "q"}, "x")])
+    flags = [(False, False), (True, False), (False, True)]
+    for row, (is_truth, is_cancelled) in zip(rows, flags, strict=True):
+        row |= {"ground_truth": is_truth, "was_cancelled": is_cancelled}
+    votes = save("item,rater,pet\np,a,x\np,b,y\nq,a,y\nq,b,y\n")
+    assert read_annotations(votes, gold=save(rows, "g.json")).gold.tolist() == ["y", None]

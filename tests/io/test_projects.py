@@ -125,7 +125,7 @@ def test_rows_of_files_without_ids_stay_apart(save):
     paths = [save("a,b\nx,x\ny,y\n", name) for name in ("1.csv", "2.csv")]
     with pytest.warns(InputWarning, match="item='#'"):
         assert read_annotations(paths).items[-1] == "2.csv/2"
-    assert len(read_annotations(paths, item="#")) == 2
+    assert len(read_annotations(paths, item="#", annotators="a,b")) == 2
 
 
 def test_gold_for_other_items(save):

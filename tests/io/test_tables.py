@@ -13,6 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sklearn_iaa.exceptions import InputWarning
 from sklearn_iaa.io import read_annotations
 from sklearn_iaa.io._formats import delimited, limits
 
@@ -302,3 +303,40 @@ def test_r_table_with_empty_cells_and_quotation_marks(save, heading):
     }
     with pytest.raises(ValueError, match=r"Line 5 .*write\.csv"):
         read_annotations(save(text + '"q10" 2024-01-01 10:00 "x" "y"\n', "votes.txt"))
+
+
+@pytest.mark.parametrize("form", ['"x"\n"{}" "{}"', '"","x"\n"{}","{}"', ",0\n{},{}"])
+def test_a_saved_vector_keeps_its_first_entry(save, form):
+    header, row = form.split("\n")
+
+    def vector(name, labels):
+        rows = (row.format(f"q{item}", label) for item, label in enumerate(labels))
+        return save("\n".join([header, *rows, ""]), f"{name}.txt")
+
+    with pytest.warns(InputWarning, match="each was read as one annotator's"):
+        votes = read_annotations(
+            [vector("a", "z" + "xy" * 6), vector("b", "x" + "xy" * 6)], gold=vector("g", "zx")
+        )
+    assert votes.summary["votes"] == 26
+    assert votes.to_wide().loc["q0"].to_dict() == {"a": "z", "b": "x"}
+    assert votes.gold.dropna().to_dict() == {"q0": "z", "q1": "x"}
+
+
+def test_r_table_that_was_appended_to(save):
+    text = '"a" "b"\n"q7" "x" "y"\n"a" "b"\n"q8" "y" "y"\n'
+    wide = read_annotations(save(text, "votes.txt")).to_wide()
+    assert wide.to_dict("index") == {"q7": {"a": "x", "b": "y"}, "q8": {"a": "y", "b": "y"}}
+
+
+@pytest.mark.parametrize("delimiter", "\t ")
+@pytest.mark.parametrize(("header", "first"), [("id,label", 1), ("id,label", 5), ("id,pet", 1)])
+def test_a_short_header_is_no_title_above_few_labels(save, header, first, delimiter):
+    rows = "".join(f"{first + i},{100 + i},{'xy'[i % 2]}\n" for i in range(12))
+
+    def read(start):
+        path = save(f"{start}{header}\n{rows}".replace(",", delimiter))
+        return read_annotations(path, delimiter=delimiter, gold={"101": "y"})
+
+    with pytest.raises(ValueError, match='start that row with "" and one more delimiter'):
+        read("")
+    assert read('"",').items.tolist() == [str(100 + i) for i in range(12)]

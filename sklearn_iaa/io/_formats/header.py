@@ -23,6 +23,11 @@ def _cells(grid: list[Column], row: int) -> list[str]:
     return [column.texts[column.codes[row]] for column in grid]
 
 
+def _names_roles(cells: list[str]) -> bool:
+    """Tell a header by two of the usual names."""
+    return sum(bool(_names.find(cells, role)) for role in ("item", "annotator", "label")) > 1
+
+
 def refuse_short_header(rows: list[list[str]], grid: list[Column]) -> None:
     """Refuse a header that lacks one name, which may be the first column's or the last's.
 
@@ -34,15 +39,27 @@ def refuse_short_header(rows: list[list[str]], grid: list[Column]) -> None:
     uses = Counter(chain.from_iterable(body))
     # Below a title comes a header, whose cells do not come again.
     is_title = _names.find(body[0], "item") or sum(uses[cell] > 1 for cell in body[0] if cell) < 2
+    is_title = is_title and not (_names_roles(names) and not _names_roles(body[0]))
+    is_title = is_title and [row[0] for row in body[:2]] != ["1", "2"]
     could_name_rows = len({row[0] for row in body} - {""}) == len(body)
     if could_name_rows and not is_title and grid[len(names)].filled.any():
         number = rows.index(names) + 1
         raise ValueError(
             f"Row {number} is one cell shorter than the rows below it. If the first column lacks "
-            "a name, start that row with one more delimiter, as col.names=NA does in R. If the "
-            f"last column lacks one, give {advice(header_row=number)}. If the row is a title, "
+            'a name, start that row with "" and one more delimiter, as col.names=NA does in R. If '
+            f"the last column lacks one, give {advice(header_row=number)}. If the row is a title, "
             f"give {advice(header_row=rows.index(body[0]) + 1)}."
         )
+
+
+def _heads_a_vector(grid: list[Column], top: Ints) -> bool:
+    """Tell one name beside unnamed ids, as R and pandas save a vector, from a title."""
+    if len(grid) != 2 or len(top) < 2 or grid[0].filled[top[0]] or top[1] != top[0] + 1:
+        return False
+    if any(_names.find(_cells(grid, top[1]), role) for role in ("item", "label", "gold")):
+        return False
+    name, first, *others = grid[1][top].tolist()
+    return " " not in name or first in others
 
 
 def _find_header(grid: list[Column], top: Ints) -> int:
@@ -52,11 +69,11 @@ def _find_header(grid: list[Column], top: Ints) -> int:
     spans = (filled.sum(axis=1) > 1) & (extent >= max(np.median(extent), min(3, extent.max())))
     for row in top:
         names = _cells(grid, row)
-        if sum(bool(_names.find(names, role)) for role in ("item", "annotator", "label")) > 1:
+        if _names_roles(names):
             return row
         if spans[top == row].any() and _names.find(names, "item"):
             break
-    return top[spans.argmax()]
+    return top[0] if _heads_a_vector(grid, top) else top[spans.argmax()]
 
 
 def _n_statistics(first: Column, body: Ints) -> int:

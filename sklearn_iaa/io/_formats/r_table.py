@@ -7,11 +7,13 @@ from itertools import chain
 
 # A header of quoted names, and below it a row that starts with a quoted cell or a number.
 _START = re.compile(r'"[^"\r\n]*"( "[^"\r\n]*")+\r?\n("[^"\r\n]*"|[^\s",;|]*) ')
+# A vector: one name, and below it a row's name and one cell.
+_VECTOR = re.compile(r'"[^"\r\n]*"\r?\n"[^"\r\n]*" ("[^"\r\n]*"|[^\s",;|]+)\r?\n')
 
 
 def recognise(text: str) -> bool:
     """Tell such a table by its first two rows."""
-    return bool(_START.match(text))
+    return bool(_START.match(text) or _VECTOR.match(text))
 
 
 def as_csv(text: str) -> str:
@@ -25,8 +27,10 @@ def as_csv(text: str) -> str:
         writer = csv.writer(written)
         writer.writerow(header)
         for row in filter(None, chain([first], rows)):
+            if row == names:  # append=TRUE writes the header again
+                continue
             if len(row) != len(header):
-                raise csv.Error(f"it has {len(row)} cells, and the header {len(names)}")
+                raise csv.Error(f"it has {len(row)} cells, not {len(header)}")
             writer.writerow(row)
     except csv.Error as error:
         raise ValueError(

@@ -53,6 +53,12 @@ def _alike(tables: list[Any]) -> list[str]:
         for sheet in tables
         if not (_names.is_aside(sheet.name) or _names.find([sheet.name], "gold"))
     }
+    # A list of the items shares its columns with the annotators' sheets, but has none for votes.
+    headers = {
+        name: own
+        for name, own in headers.items()
+        if not all(_names.is_aside(heading) or _names.find([heading], "item") for heading in own)
+    }
     groups = (
         [name for name, other in headers.items() if 2 * len(own & other) >= len(own)]
         for own in headers.values()

@@ -1,5 +1,6 @@
 """Argilla 2: a record per item, nested or flattened."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,10 @@ from .._options import Options
 from . import exports
 
 _REASONS = {"draft": "drafts", "discarded": "discarded"}
+_OWN_FIELD = re.compile(
+    r"id|_server_id|status|fields|metadata|vectors|(inserted|updated)_at"
+    r"|(.*\.)?(responses|suggestions?)(\..*)?"
+)
 
 
 def _part(record: dict[str, Any], key: str, kind: type) -> Any:
@@ -36,6 +41,11 @@ def recognise(document: Document, options: Options) -> bool:
         for record in document.records
         for _, response in _nested(record)
     )
+
+
+def is_own_field(name: str) -> bool:
+    """Tell a field that the tool writes from one that was imported with the task."""
+    return bool(_OWN_FIELD.fullmatch(name))
 
 
 def _answers(record: dict[str, Any]) -> Iterator[exports.Answer]:

@@ -37,6 +37,11 @@ def recognise(document: Document, options: Options) -> bool:
     return {"id", "annotator", "annotation_id"} <= document.keys or is_nested(document)
 
 
+def is_own_field(name: str) -> bool:
+    """Tell a field that the tool writes from one that was imported with the task."""
+    return name in _OWN_COLUMNS
+
+
 def _person(who: Any) -> Any:
     """Name a user, who is a number or an object."""
     return who.get("email") or who.get("id") if isinstance(who, dict) else who
@@ -80,14 +85,19 @@ def flat_table(document: Document) -> Table:
     ).table
 
 
+def flat_reasons(table: Table) -> Column:
+    """Return why each row of a flat export is no vote, where its columns tell."""
+    marked = {"cancelled": table.get("was_cancelled"), exports.GOLD: table.get("ground_truth")}
+    return exports.reasons(**{name: column.says("true") for name, column in marked.items()})
+
+
 def _read_flat(table: Table, options: Options) -> Reading:
     item_names = _roles.named_item(table, options) or ["id"]
     item = _roles.item_ids(table, item_names)
     who = as_ids(table["annotator"].map(lambda text: text_of(_person(structure_in(text)))))
     names = [name for name in table if name and name not in {*_OWN_COLUMNS, *item_names}]
     questions = exports.question_columns(table, names, item, who, options)
-    marked = {"cancelled": table.get("was_cancelled"), exports.GOLD: table.get("ground_truth")}
-    reason = exports.reasons(**{name: column.says("true") for name, column in marked.items()})
+    reason = flat_reasons(table)
     if "ground_truth" not in table and options.gold is None:
         warn(
             "Label Studio's CSV and JSON-MIN do not mark ground truth, so any such annotation "

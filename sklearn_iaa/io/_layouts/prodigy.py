@@ -22,6 +22,11 @@ def recognise(document: Document, options: Options) -> bool:
     return {"_input_hash", "answer"} <= document.keys
 
 
+def is_own_field(name: str) -> bool:
+    """Tell a field that the tool writes from one that was imported with the task."""
+    return name.startswith("_") or name in ("answer", "accept", "options")
+
+
 def _is_choice(line: dict[str, Any]) -> bool:
     return "accept" in line or "options" in line
 
