@@ -24,7 +24,8 @@ from sklearn_iaa.io._formats.limits import MAX_BYTES, MAX_CELLS
 
 VOTES_PER_ITEM = 5
 CLASSES = np.array(["bird", "cat", "cow", "dog", "fox"])
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# One thread, and Python's cache of compiled code, which any installed package has.
+SETTINGS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
 # Prints the CPU seconds and the peak megabytes that one call adds to its imports.
 TIMED = """
 import json, resource, sys, time, pandas, python_calamine, sklearn_iaa.io._project
@@ -120,7 +121,7 @@ def python(*arguments: object, cap_gb: float | None = None) -> tuple[float, floa
     )
     done = subprocess.run(
         [sys.executable, "-c", launcher, sys.executable, *map(str, arguments)],
-        env=os.environ | ONE_THREAD,
+        env=os.environ | SETTINGS,
         preexec_fn=cap if cap_gb else None,
         capture_output=True,
         text=True,

@@ -211,10 +211,10 @@ def all_items(sources: list[Source]) -> tuple[Column, int]:
     """Return each id once, in the order of the files, and how many belong to the batch."""
     ids = Column.concat([reading.items for reading, _ in sources])
     n_rows = sum(len(reading.items) for reading, account in sources if not account.is_history)
-    named = ids[ids.filled].compact().texts
-    if len(named) == len(ids.texts) and (named == ids.texts).all():
-        named = ids.texts  # which the ballots share, so that they need no recoding
-    return Column(np.arange(len(named)), named), ids[:n_rows].n_distinct
+    # Mostly these are the very texts that the ballots hold, which then need no recoding.
+    named = (ids if ids.filled.all() else ids[ids.filled]).compact().texts
+    n_batch = len(named) if n_rows == len(ids) else ids[:n_rows].n_distinct
+    return Column(np.arange(len(named)), named), n_batch
 
 
 def located(ids: Column, items: Column) -> Column:

@@ -81,15 +81,17 @@ class Column:
 
     def compact(self) -> "Column":
         """Drop the unused texts, and order the others by their first row."""
-        highest = np.maximum.accumulate(self.codes)
-        is_new = np.diff(highest, prepend=np.int8(-1)) > 0
-        used = highest[is_new]
-        position = np.full(len(self.texts), -1, np.int32)
-        position[used] = np.arange(len(used))
-        # Mostly the texts are in that order already, and then no hashing is needed.
-        if ((codes := position[self.codes]) < 0).any():
-            codes, used = pd.factorize(self.codes)
-        return Column(codes.astype(np.int32, copy=False), self.texts[used])
+        if len(self):
+            highest = np.maximum.accumulate(self.codes)
+            first, last = int(self.codes[0]), int(highest[-1])
+            # Mostly the texts are in that order already, and then no hashing is needed.
+            if self.codes.min() == first and np.diff(highest).max(initial=0) <= 1:
+                if last - first + 1 == len(self.texts) and self.codes.dtype == np.int32:
+                    return self
+                codes = np.subtract(self.codes, first, dtype=np.int32)
+                return Column(codes, self.texts[first : last + 1])
+        codes, used = pd.factorize(self.codes)
+        return Column(codes.astype(np.int32), self.texts[used])
 
     def map(self, function: Callable[[str], str]) -> "Column":
         """Change each text."""
@@ -98,7 +100,8 @@ class Column:
 
     def test(self, predicate: Callable[[str], Any]) -> Bools:
         """Mark the rows whose text passes."""
-        return np.array([bool(predicate(text)) for text in self.texts], dtype=bool)[self.codes]
+        passes = np.array([bool(predicate(text)) for text in self.texts], dtype=bool)
+        return np.repeat(passes, len(self)) if len(passes) == 1 else passes[self.codes]
 
     def says(self, word: str) -> Bools:
         """Mark the rows that hold a word, in any case."""
@@ -128,7 +131,9 @@ class Column:
     @cached_property
     def n_distinct(self) -> int:
         """The number of different texts, leaving out the empty one."""
-        return int(np.count_nonzero(np.bincount(self.codes[self.filled])))
+        is_used = np.zeros(len(self.texts), dtype=bool)
+        is_used[self.codes] = True
+        return int(np.count_nonzero(is_used)) - (not self.filled.all())
 
     @property
     def is_unique(self) -> bool:
