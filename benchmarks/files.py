@@ -78,6 +78,16 @@ def write_crowd(path: Path, n_cells: int) -> None:
             print(f"t{row}", ",".join(cells), sep=",", file=file)
 
 
+def write_panel(path: Path, n_cells: int) -> None:
+    """Write a wide table with a vote in every cell."""
+    labels = simulate(100_000).sort_values("task", kind="stable")["label"].to_numpy()
+    rows = list(map(",".join, labels.reshape(-1, VOTES_PER_ITEM)))
+    with path.open("w") as file:
+        print("id", *(f"rater{i}" for i in range(VOTES_PER_ITEM)), sep=",", file=file)
+        for row in range(n_cells // (VOTES_PER_ITEM + 1) - 1):
+            file.write(f"t{row},{rows[row % len(rows)]}\n")
+
+
 def write_workbook(path: Path, n_votes: int) -> None:
     """Write a row per item and a column per annotator."""
     table = simulate(n_votes).sort_values("task", kind="stable")
@@ -211,6 +221,8 @@ def limits(folder: Path) -> None:
     """Aggregate files just under the limit of cells or of bytes."""
     write_crowd(folder / "a.csv", MAX_CELLS)
     aggregate("Wide CSV", folder / "a.csv", 12)
+    write_panel(folder / "a.csv", MAX_CELLS)
+    aggregate("Full wide CSV", folder / "a.csv", 20)
     write_csv(folder / "a.csv", MAX_BYTES // 32, padding=14)
     aggregate("Long CSV", folder / "a.csv", 12)
     write_label_studio(folder / "a.json", 10_000)
