@@ -70,10 +70,10 @@ def report(
         if output.suffix.lower() not in (".html", ".htm", ".xlsx"):
             raise ValueError(f"Cannot write {output.name}: a report's name ends in .html or .xlsx.")
         from .._messages import warn
-        from .._report.compose import compose
-        from .._report.page import render
-        from .._report.question import questions_of
-        from .._report.workbook import sheets
+        from .._project.report.compose import compose
+        from .._project.report.page import render
+        from .._project.report.question import questions_of
+        from .._project.report.workbook import sheets
         from ..exceptions import InputWarning
         from ._account import account
         from ._labels import fit_questions, question_tables

@@ -55,7 +55,7 @@ def review(
     with plainly():
         check_target(output, *source.inputs)
         from .._messages import count
-        from .._report.review import at_random, lacks_gold, least_sure
+        from .._project.report.review import at_random, lacks_gold, least_sure
         from ..io._project import read_project
         from ._account import account
         from ._labels import fit_questions, question_tables

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Ints
-from .._report.items import tallies
-from .._report.review import DOUBTFUL, DRAWN, RANDOM, gold_column
+from .._project.report.items import tallies
+from .._project.report.review import DOUBTFUL, DRAWN, RANDOM, gold_column
 from ..io import _names
 from ..io._cells import text_of
 from ..io._formats import load

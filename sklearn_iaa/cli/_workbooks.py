@@ -5,7 +5,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import pandas as pd
 
-from .._report.workbook import Sheet
+from .._project.report.workbook import Sheet
 from ._writers import EXCEL_ROWS, workbook, write_cell, write_sheet
 
 # Widths of columns, in characters. A column is fitted to its first rows, and longer text wraps.

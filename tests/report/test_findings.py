@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from real_data import DATA, ORDERED
 
-from sklearn_iaa._report import wording
-from sklearn_iaa._report.agreement import verdict
+from sklearn_iaa._project.report import wording
+from sklearn_iaa._project.report.agreement import verdict
 from sklearn_iaa.datasets import simulate_votes
 
 from ..matrices import uniform

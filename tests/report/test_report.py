@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sklearn_iaa import AnnotatorNoiseEstimator, audit, metrics
-from sklearn_iaa._report import page as page_module
+from sklearn_iaa._project.report import page as page_module
 from sklearn_iaa.cli import _report, _workbooks
 from sklearn_iaa.io import read_annotations
 

@@ -10,7 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from sklearn_iaa._report.review import _missed_stretch
+from sklearn_iaa._project.report.review import _missed_stretch
 
 from ..cli.running import labels, run
 from .reading import PANEL, TRUTH, Page, fill, read_sheet, succeed

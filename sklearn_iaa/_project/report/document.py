@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..io._cells import text_of
+from ...io._cells import text_of
 from . import wording
 
 # How each kind of number is written. A "shade" is a share that also colours its cell.

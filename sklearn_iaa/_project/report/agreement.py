@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import UndefinedMetricWarning
 
-from .._annotations import Annotations, coded_votes
-from .._messages import count
-from ..metrics import agreement_table
+from ..._annotations import Annotations, coded_votes
+from ..._messages import count
+from ...metrics import agreement_table
 from .document import Column, Finding, Part, Table, estimates, numbers, texts
 from .question import Question
 from .wording import coefficient, percent, quoted, with_interval

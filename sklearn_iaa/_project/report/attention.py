@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from .._annotations import class_ranks, coded_votes
-from .._arrays import Bools, Floats
-from .._messages import count
+from ..._annotations import class_ranks, coded_votes
+from ..._arrays import Bools, Floats
+from ..._messages import count
 from .question import Entry
 from .wording import decimal, percent, quoted
 

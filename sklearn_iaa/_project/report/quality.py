@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._annotations import class_ranks, coded_votes, majority_codes
-from .._arrays import Floats
-from .._messages import count
-from ..io._cells import text_of
+from ..._annotations import class_ranks, coded_votes, majority_codes
+from ..._arrays import Floats
+from ..._messages import count
+from ...io._cells import text_of
 from .document import Finding, Part, Table, estimates, numbers, texts
 from .question import Entry, Estimate, Question
 from .wording import percent, quoted, roughly, with_interval

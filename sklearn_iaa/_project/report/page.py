@@ -11,7 +11,7 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from .._messages import count, printable
+from ..._messages import count, printable
 from .document import WRITERS, Column, Report, Table
 from .wording import rounded
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._annotations import coded_votes
-from .._arrays import Ints
-from ..io._cells import text_of
-from ..io._project import Project
+from ..._annotations import coded_votes
+from ..._arrays import Ints
+from ...io._cells import text_of
+from ...io._project import Project
 from .document import Column, Table, numbers, texts
 from .question import Question
 

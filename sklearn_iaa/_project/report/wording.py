@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .._messages import printable
-from ..io._cells import text_of
+from ..._messages import printable
+from ...io._cells import text_of
 
 _LONGEST_NAME = 60
 _DIGITS, _LEAST = 4, 0.0001

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._messages import count
+from ..._messages import count
 from .document import Column, Finding, Part, Table, estimates, numbers, texts
 from .question import Entry, Question
 from .wording import decimal, percent, quoted, with_interval

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from .._messages import count, printable
-from ..io._project import Project
+from ..._messages import count, printable
+from ...io._project import Project
 from .advice import ReviewCommand, advice
 from .agreement import agreement, headline, measures_of
 from .annotators import annotators

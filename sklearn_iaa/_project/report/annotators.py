@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._messages import count
-from .._noise.base import traits_of
-from ..audit._selection import selection_table
-from ..inspection import annotator_table
+from ..._messages import count
+from ..._noise.base import traits_of
+from ...audit._selection import selection_table
+from ...inspection import annotator_table
 from . import attention
 from .document import Finding, Part, Table, estimates, numbers, texts
 from .question import Question

@@ -1,0 +1,1 @@
+"""A project: its votes, its labels, the review sheet and the report."""
