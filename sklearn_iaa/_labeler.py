@@ -29,7 +29,7 @@ class PosteriorLabeler(Versioned, TransformerMixin, BaseEstimator):
     ----------
     noise : noise model, default=None
         Fitted on the votes; wrap it in ``FrozenEstimator`` to reuse a fitted one.
-        None means ``NoiseTransitionEstimator()``, or the previous Pipeline step.
+        None means ``AnnotatorNoiseEstimator()``, or the previous Pipeline step.
 
     Attributes
     ----------

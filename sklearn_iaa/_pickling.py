@@ -12,7 +12,7 @@ from abc import ABCMeta
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 State = dict[str, Any]
 # From a format to the function that turns its state into that of the next format.

@@ -62,7 +62,7 @@ def aggregate(
     votes : dask.dataframe.DataFrame
         A row per vote, in any order.
     noise : noise model, default=None
-        None means ``NoiseTransitionEstimator()``. A ``FrozenEstimator`` is not refitted.
+        None means ``AnnotatorNoiseEstimator()``. A ``FrozenEstimator`` is not refitted.
     item, annotator, label, classes, missing_values, order
         As in :meth:`Annotations.from_long`.
     gold : mapping or pandas.Series, default=None

@@ -67,7 +67,7 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
     estimator : classifier
         Any whose ``fit`` takes ``sample_weight``, or a Pipeline that ends in one.
     noise : noise model, default=None
-        None means ``NoiseTransitionEstimator()``.
+        None means ``AnnotatorNoiseEstimator()``.
     targets : {"posterior", "average", "majority", "random"}, default="posterior"
         Train on the noise model's probabilities, the vote shares, the most voted
         class, or one vote drawn at random.

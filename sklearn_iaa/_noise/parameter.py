@@ -4,9 +4,9 @@ from typing import Any
 
 from sklearn.base import clone
 
+from .annotator import AnnotatorNoiseEstimator
 from .base import NoiseModel, unfrozen
 from .evidence import Evidence
-from .shared import NoiseTransitionEstimator
 
 
 def fit_noise(noise: Any, votes: Any) -> Any:
@@ -26,9 +26,9 @@ def check_noise(noise: Any) -> Any:
     if noise is not None and not isinstance(unfrozen(noise), NoiseModel):
         raise TypeError(
             f"Got noise={noise!r}, expected a noise model such as "
-            "NoiseTransitionEstimator(). For a matrix, use KnownNoise(T=...)."
+            "AnnotatorNoiseEstimator(). For a matrix, use KnownNoise(T=...)."
         )
-    return NoiseTransitionEstimator() if noise is None else noise
+    return AnnotatorNoiseEstimator() if noise is None else noise
 
 
 def declared_classes(noise: Any) -> Any:

@@ -11,6 +11,7 @@ from .._annotations import Annotations, coded_votes
 from .._annotations.coerce import as_annotations
 from .._noise.base import unfrozen
 from .._noise.parameter import declared_classes, fit_noise
+from .._noise.shared import NoiseTransitionEstimator
 from .._validation import check_count, check_number
 
 _NAMES = ("T_", "prior_", "kappa_")
@@ -77,7 +78,7 @@ def bootstrap(
     """
     tail = (1 - check_number("confidence_level", confidence_level, 0, 1)) / 2
     check_count("n_resamples", n_resamples, 2)
-    noise = unfrozen(noise)
+    noise = NoiseTransitionEstimator() if noise is None else unfrozen(noise)
     votes = as_annotations(votes, declared_classes(noise), flat_ok=True)
     classes = fit_noise(noise, votes).classes_
     seeds = check_random_state(random_state).randint(2**31 - 1, size=n_resamples)

@@ -7,7 +7,6 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._annotations import Annotations, coded_votes
-from .._noise.annotator import AnnotatorNoiseEstimator
 from .._noise.base import traits_of
 from .._noise.evidence import Evidence, parts_of
 from .._noise.parameter import declared_classes, fit_noise
@@ -71,7 +70,7 @@ class Aggregator(PredictingAggregator):
         self
         """
         votes = _read(data, declared_classes(self.noise)).with_gold(true_labels)
-        noise = fit_noise(AnnotatorNoiseEstimator() if self.noise is None else self.noise, votes)
+        noise = fit_noise(self.noise, votes)
         evidence, workers = noise.transform(votes), votes.annotators
         self.noise_ = noise
         self._set_probas(_frame(evidence))

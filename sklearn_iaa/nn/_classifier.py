@@ -65,7 +65,7 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         For "backward" and "forward" only: make one label per item by this policy, and
         correct by the policy's own matrix. None corrects each vote by ``T_``.
     noise : noise model, default=None
-        None means ``NoiseTransitionEstimator()``.
+        None means ``AnnotatorNoiseEstimator()``.
     refine : bool, default=False
         Re-estimate each annotator's matrix from the network's predictions, every few epochs.
         It works with one vote an item. For "likelihood", "posterior" and "weighted".
