@@ -240,7 +240,7 @@ class AnnotatorNoiseEstimator(NoiseModel):
             correlated_pairs=self.correlated_pairs_,
         )
 
-    def _weigh(self, votes: Annotations) -> tuple[Floats, Floats]:
+    def _weigh(self, votes: Annotations, hedged: bool = True) -> tuple[Floats, Floats]:
         coded, known = coded_votes(votes), self.annotators_
         weigher = stored.weigher_from_state(self._weigher)
         if coded.annotator is not None and not votes.annotators.equals(known):
@@ -251,7 +251,14 @@ class AnnotatorNoiseEstimator(NoiseModel):
             place = np.where(place < 0, len(known), place).astype(np.int32)
             coded = replace(coded, annotator=place[coded.annotator], n_annotators=len(known) + 1)
             weigher = replace(weigher, model=weigher.model.with_newcomer())
+        if not hedged and weigher.correction is None:
+            weigher = replace(weigher, model=replace(weigher.model, blend=0))
+        elif not hedged:
+            weigher = replace(weigher, correlation=0)
         return weigher.weigh(coded, self.prior_, self.correlation_)
+
+    def _weigh_unhedged(self, votes: Annotations) -> Floats:
+        return self._weigh(votes, hedged=False)[0]
 
     @property
     def annotators_(self) -> pd.Index:

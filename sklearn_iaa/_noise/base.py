@@ -92,6 +92,10 @@ class NoiseModel(Versioned, TransformerMixin, BaseEstimator):
         """Return the log-likelihoods and temperatures of votes coded by classes_."""
         return log_likelihood(coded_votes(votes), self.T_), np.ones(len(votes))
 
+    def _weigh_unhedged(self, votes: Annotations) -> Floats:
+        """Return the log-likelihoods by Bayes' rule alone, to be taken at a temperature of 1."""
+        return self._weigh(votes)[0]
+
     def _traits(self) -> NoiseTraits:
         """Describe the fitted model."""
         return NoiseTraits(self.T_, order=self._order)
@@ -133,7 +137,9 @@ class NoiseModel(Versioned, TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self, "T_")
         votes = self._read(X, self.classes_, reset=False)
-        likelihood, temperature = self._weigh(votes)
+        return self._evidence(votes, *self._weigh(votes))
+
+    def _evidence(self, votes: Annotations, likelihood: Floats, temperature: Floats) -> Evidence:
         contents = contents_of(votes)
         return evidence_from(
             EvidenceParts(
@@ -219,6 +225,15 @@ def traits_of(noise: Any) -> NoiseTraits:
 def read_votes(noise: Any, X: Any) -> Annotations:
     """Read votes as a fitted noise model does, coded by its classes."""
     return unfrozen(noise)._read(X, noise.classes_, reset=False)
+
+
+def unhedged_evidence(noise: Any, X: Any) -> Evidence:
+    """Return a fitted model's evidence without the modesty that suits labels.
+
+    A learner multiplies it by what the features say, which is right only for a likelihood.
+    """
+    model, votes = unfrozen(noise), read_votes(noise, X)
+    return model._evidence(votes, model._weigh_unhedged(votes), np.ones(len(votes)))
 
 
 def with_other_gold(noise: Any, votes: Annotations) -> NoiseModel:
