@@ -10,6 +10,34 @@ import numpy as np
 _GO_BETWEENS = {"sklearn_iaa", "sklearn", "joblib", "skorch", "torch", "contextlib", "functools"}
 
 
+class InPython(str):
+    """A part of a message that only a program can act on. The command line leaves it out."""
+
+
+class Message(str):
+    """Text that keeps the options which it names as data, for the command line to word as flags.
+
+    A part is text, or a dict of options, in which ``...`` stands for a value yet to be chosen.
+    """
+
+    parts: tuple[str | dict[str, Any], ...]
+
+    def __new__(cls, *parts: str | dict[str, Any]) -> "Message":
+        """Word the parts as Python spells its arguments."""
+        flat = tuple(p for part in parts for p in getattr(part, "parts", [part]))
+        message = super().__new__(cls, "".join(map(_as_arguments, flat)))
+        message.parts = flat
+        return message
+
+
+def _as_arguments(part: str | dict[str, Any]) -> str:
+    if isinstance(part, str):
+        return part
+    return ", ".join(
+        f"{name}={'' if value is ... else repr(value)}" for name, value in part.items()
+    )
+
+
 def warn(message: str, category: type[Warning]) -> None:
     """Give a warning that names the line from which the user called us."""
     frame, level = inspect.currentframe(), 1

@@ -53,8 +53,28 @@ def _flag(found: re.Match[str]) -> str:
     return f"--{name} {shlex.quote(str(value))}"
 
 
+def as_flags(options: dict[str, Any]) -> str:
+    """Write options so that they can be pasted into a shell."""
+    words = []
+    for name, value in options.items():
+        flag = name.replace("_", "-")
+        if name == "order" and value is True:
+            value = "numbers"
+        words.append(f"--no-{flag}" if value is False else f"--{flag}")
+        if value is not ... and not isinstance(value, bool):
+            words.append(shlex.quote(joined_list(value) if isinstance(value, list) else str(value)))
+    return " ".join(words)
+
+
 def in_flags(message: object) -> str:
     """Reword a message on one line, with flags that can be pasted in place of Python's options."""
+    from .._messages import InPython, Message
+
+    if isinstance(message, Exception) and message.args and isinstance(message.args[0], Message):
+        message = message.args[0]
+    if isinstance(message, Message):
+        parts = (part for part in message.parts if not isinstance(part, InPython))
+        return "".join(part if isinstance(part, str) else as_flags(part) for part in parts)
     text = re.sub(r"\s*\n\s*", " ", str(message)).strip()
     for phrase in _IN_PYTHON:
         text = text.replace(phrase, "")

@@ -86,3 +86,10 @@ def structure_in(text: str) -> Any:
         found = ast.literal_eval(text if "," in text else _GAP_IN_ARRAY.sub(",", text))
         return found if isinstance(found, list | dict) else text
     return text
+
+
+def word(text: str) -> str:
+    """Return a cell in a form for rough comparison with the cells of other columns."""
+    from ._answers import word as rough
+
+    return rough(text)
