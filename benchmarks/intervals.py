@@ -17,8 +17,8 @@ from tqdm import tqdm
 from sklearn_iaa import Annotations, AnnotatorNoiseEstimator
 from sklearn_iaa._annotations import majority_codes
 from sklearn_iaa._noise.held_out import cross_fitted_posterior
-from sklearn_iaa._theory.intervals import wilson
 from sklearn_iaa.audit._audit import Audit
+from sklearn_iaa.audit._intervals import wilson
 from sklearn_iaa.audit._sample import sign_of_picking
 
 FEWEST_GOLD = 800

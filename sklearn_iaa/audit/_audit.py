@@ -9,10 +9,10 @@ import pandas as pd
 from .._annotations import Annotations, class_ranks, coded_votes
 from .._arrays import Bools, Floats, Ints
 from .._messages import preview, warn
-from .._theory.intervals import Groups, Interval, group_means
 from ..exceptions import InputWarning
 from ..metrics._per_item import NO_PREDICTION, values_by_item
 from ..metrics._scales import scores_of
+from ._intervals import Groups, Interval, group_means
 
 
 class Grouping(NamedTuple):

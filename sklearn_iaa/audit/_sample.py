@@ -10,10 +10,10 @@ from .._annotations import Annotations, coded_votes, majority_codes
 from .._annotations.frames import as_pandas
 from .._arrays import Bools
 from .._messages import count, preview, warn
-from .._theory.intervals import Groups, chance_of_imbalance
 from .._theory.posterior import row_max
 from ..exceptions import InputWarning
 from ..metrics._per_item import values_by_item
+from ._intervals import Groups, chance_of_imbalance
 
 # How often a sample that is random may be called picked.
 _FALSE_ALARMS = 0.001

@@ -13,11 +13,11 @@ from .._arrays import Bools, Floats
 from .._messages import count, preview, warn
 from .._noise.annotator import AnnotatorNoiseEstimator
 from .._noise.held_out import out_of_fold_posterior
-from .._theory.intervals import wilson
-from .._theory.selection import Limits, choose, held_out_hits
 from .._validation import check_count, check_number
 from ..exceptions import InputWarning
+from ._intervals import wilson
 from ._sample import random_sample
+from ._teams import Limits, choose, held_out_hits
 
 _STEPS_BY_DEFAULT = 50
 

@@ -11,12 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 from .._annotations import Annotations, coded_votes
 from .._arrays import Bools, Floats
 from .._noise.base import NoiseModel, read_votes, traits_of, unfrozen
-from .._theory.intervals import wilson
-from .._theory.planning import accuracy_curve, gain_of_a_vote
 from .._theory.posterior import row_max
 from .._validation import check_count, check_number
 from .._votes.coded import CodedVotes
+from ..audit._intervals import wilson
 from ..audit._sample import gold_sample
+from ._planning import accuracy_curve, gain_of_a_vote
 
 
 def _parts(estimator: Any) -> Iterator[Any]:

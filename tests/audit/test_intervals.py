@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.stats import binomtest
 
-from sklearn_iaa._theory.intervals import Groups, group_means, wilson
+from sklearn_iaa.audit._intervals import Groups, group_means, wilson
 
 DRAWS, N = 1000, 500
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._arrays import Ints
 from ..._messages import count
-from ..._theory.planning import gain_of_a_vote
+from ...inspection._planning import gain_of_a_vote
 from .document import Finding
 from .question import Question
 from .wording import listed, roughly

@@ -11,9 +11,9 @@ import pandas as pd
 from ..._annotations import Annotations, class_ranks, coded_votes, majority_codes
 from ..._arrays import Bools, Floats, Ints
 from ..._noise.held_out import cross_fitted_posterior
-from ..._theory.intervals import Groups, group_means
 from ..._theory.posterior import most_voted
 from ...audit._audit import Audit
+from ...audit._intervals import Groups, group_means
 from ...io._project import Project
 from .document import Column, texts
 from .review import Sample, sample_of

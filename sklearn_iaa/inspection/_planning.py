@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._arrays import Floats
-from .posterior import row_max, softmax
+from .._theory.posterior import row_max, softmax
 
 # Items x classes in the simulation: about 0.2 points of error with few classes.
 _SIMULATED_CELLS = 2_000_000

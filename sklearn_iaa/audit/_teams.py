@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints, normalize
+from .._theory.posterior import softmax
 from .._votes.coded import CodedVotes
-from .posterior import softmax
 
 # An annotator's row starts as this many votes at their overall accuracy, spread evenly over the
 # wrong classes, since a few gold items an annotator cannot fill a matrix. On real panels,
