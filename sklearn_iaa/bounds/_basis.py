@@ -13,10 +13,10 @@ from .._messages import warn
 from .._noise.base import unfrozen
 from .._noise.known import KnownNoise
 from .._noise.shared import NoiseTransitionEstimator, fitted_sums
-from .._theory import bounds
 from .._theory.shared.transition import paper_root, signal_from_kappa, symmetric_root, uniform_noise
 from .._validation import check_number
 from ..exceptions import AgreementWarning
+from . import _formulas as formulas
 
 TRY_BOOTSTRAP = "bounds.bootstrap gives intervals without these assumptions."
 
@@ -102,11 +102,13 @@ class Basis:
         if self.kind == "exact":
             return 0.0
         if self.kind == "kappa":
-            low, high = bounds.signal_interval(self.noise.kappa_, self.noise.prior_, n, self.delta)
+            low, high = formulas.signal_interval(
+                self.noise.kappa_, self.noise.prior_, n, self.delta
+            )
             signal = signal_from_kappa(self.noise.kappa_, self.noise.prior_)
             return max(signal - low, high - signal) if low > 0 else inf
         least = np.linalg.eigvalsh(self._root())[0]
-        return bounds.root_radius(
+        return formulas.root_radius(
             least, self.noise.prior_, n, self.delta, commuting=self.kind == "paper"
         )
 
@@ -118,15 +120,15 @@ class Basis:
         if self.kind == "exact":
             return 0.0, 0.0
         if self.kind == "kappa":
-            signals = bounds.signal_interval(self.noise.kappa_, prior, n, self.delta)
+            signals = formulas.signal_interval(self.noise.kappa_, prior, n, self.delta)
             ends, inv = [uniform_noise(len(T), signal) for signal in signals], np.linalg.inv
             return (
-                max(bounds.spectral(end - T) for end in ends),
-                max(bounds.spectral(inv(end) - inv(T)) for end in ends),
+                max(formulas.spectral(end - T) for end in ends),
+                max(formulas.spectral(inv(end) - inv(T)) for end in ends),
             )
         root = self._root()
         self._warn_if_contradicted(root, radius)
-        error = radius + bounds.spectral(T - root)
+        error = radius + formulas.spectral(T - root)
         return error, error / ((np.linalg.eigvalsh(root)[0] - radius) * self.least_singular_value)
 
     def _warn_if_contradicted(self, root: Floats, radius: float) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._messages import warn
-from .._theory import bounds
 from .._validation import check_choice, check_number
 from ..exceptions import AgreementWarning
+from . import _formulas as formulas
 from ._basis import TRY_BOOTSTRAP, Basis, fitted, sample_size, warn_uncertified
 
 FORMS = ("valid", "printed")
@@ -40,7 +40,7 @@ def agreement_error(noise: Any, *, delta: float = 0.05, n_items: float | None = 
     0.0319
     """
     noise, delta = fitted(noise), check_number("delta", delta, 0, 1)
-    bound = bounds.agreement_radius(len(noise.M_), sample_size(noise, n_items), delta)
+    bound = formulas.agreement_radius(len(noise.M_), sample_size(noise, n_items), delta)
     if bound >= 1:
         warn_uncertified("there are too few items for so many classes")
     return bound
@@ -55,11 +55,11 @@ def _errors(noise: Any, delta: float, n_items: float | None, form: str) -> tuple
         # The true T has its eigenvalues in [0, 1].
         return min(error, 1 - min(np.linalg.eigvals(basis.noise.T_).real.min(), 0)), inverse
     least, prior = max(basis.least_singular_value, 1e-100), basis.noise.prior_
-    if n <= (needed := bounds.printed_least_n(least, len(prior))):
+    if n <= (needed := formulas.printed_least_n(least, len(prior))):
         warn(
             f"Theorem 4.3 asks for more than {needed:,.0f} items. {TRY_BOOTSTRAP}", AgreementWarning
         )
-    return bounds.printed_transition(least, prior, n, basis.delta)
+    return formulas.printed_transition(least, prior, n, basis.delta)
 
 
 def transition_error(

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._noise.base import traits_of
-from .._theory import bounds
 from .._validation import check_choice, check_number
+from . import _formulas as formulas
 from ._basis import Basis, sample_size, warn_uncertified
 from ._estimation import FORMS
 
@@ -31,7 +31,7 @@ def _inverse_and_drift(
     row_norm = np.abs(inverse).sum(axis=1).max()
     if policy_lipschitz is not None and not is_aggregated:
         # The policy is not named, but any policy turns no noise into no noise.
-        row_norm = 1 + root_C * policy_lipschitz * bounds.spectral(inverse - np.eye(len(Gamma)))
+        row_norm = 1 + root_C * policy_lipschitz * formulas.spectral(inverse - np.eye(len(Gamma)))
     return row_norm, root_C * error * (policy_lipschitz or 1)
 
 
@@ -62,13 +62,13 @@ def _bound(
         check_number("policy_lipschitz", policy_lipschitz, 0, inf)
     if form == "printed":
         least, prior = max(basis.least_singular_value, 1e-100), basis.noise.prior_
-        factor = bounds.printed_risk(least, prior, n_train, delta, sides * lipschitz, loss_bound)
+        factor = formulas.printed_risk(least, prior, n_train, delta, sides * lipschitz, loss_bound)
         return float(factor * rademacher * (policy_lipschitz or 1))
     row_norm, drift = _inverse_and_drift(basis, n, policy_lipschitz)
     if drift == inf:
         warn_uncertified("the noise cannot be inverted with any confidence")
         return inf
-    complexity, *rest = bounds.risk_terms(
+    complexity, *rest = formulas.risk_terms(
         row_norm, drift, n_train, delta, lipschitz * rademacher, loss_bound
     )
     bound = float(complexity + sides * sum(rest))

@@ -10,13 +10,13 @@ from sklearn.utils.validation import check_is_fitted
 from .._annotations import align_to_items
 from .._arrays import Floats, Ints, normalize
 from .._messages import preview
-from .._theory.classic import dawid_skene
-from .._theory.classic.dawid_skene import FLOOR, Pairs
 from .._validation import check_choice, check_count
 from .._votes.coded import NO_GOLD
 from ._accuracy import labels_of_tasks
 from ._base import PredictingAggregator
 from ._frames import FrameVotes, cross_count
+from ._theory import dawid_skene
+from ._theory.dawid_skene import FLOOR, Pairs
 
 
 def _index_of(pairs: Pairs, votes: FrameVotes) -> pd.MultiIndex:

@@ -13,9 +13,9 @@ from scipy import sparse
 
 from .._arrays import Floats, Ints, normalize
 from .._messages import preview, warn
-from .._theory.classic.dawid_skene import Pairs
 from .._votes.coded import NO_GOLD, CodedVotes
 from ..exceptions import InputWarning
+from ._theory.dawid_skene import Pairs
 
 COLUMNS = ("task", "worker", "label")
 

@@ -7,10 +7,10 @@ import pandas as pd
 
 from .._arrays import Floats, normalize
 from .._messages import preview
-from .._theory.classic import glad
 from .._validation import check_count
 from ._base import ProbabilityAggregator
 from ._frames import Column, FrameVotes
+from ._theory import glad
 
 
 def _prior_means(name: str, given: Any, column: Column) -> Floats:

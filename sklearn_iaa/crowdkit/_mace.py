@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_random_state
 
-from .._theory.classic import mace
 from .._validation import check_choice, check_count, check_number
 from ._base import ProbabilityAggregator
 from ._frames import FrameVotes
+from ._theory import mace
 
 
 class MACE(ProbabilityAggregator):

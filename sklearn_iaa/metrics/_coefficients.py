@@ -12,12 +12,12 @@ from .._arrays import Floats
 from .._messages import preview, warn
 from .._noise.diagnosis import ONE_CLASS, require_overlap
 from .._theory.agreement import coincidences
-from .._theory.coefficients import distance, pairs
-from .._theory.coefficients.pooled import PooledAgreement
 from .._validation import check_choice
 from ..exceptions import InputWarning
 from ._per_item import matches_by_position
 from ._scales import ranks_of, read_paired, scores_of
+from ._theory import distance, pairs
+from ._theory.pooled import PooledAgreement
 
 _WEIGHTS = {"linear": distance.linear, "quadratic": distance.quadratic}
 

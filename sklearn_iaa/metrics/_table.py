@@ -9,12 +9,12 @@ from sklearn.exceptions import UndefinedMetricWarning
 from .._annotations import Annotations, coded_votes
 from .._messages import warn
 from .._noise.diagnosis import ONE_CLASS, require_overlap
-from .._theory.coefficients import distance, pairs
-from .._theory.coefficients.estimate import Coefficient
-from .._theory.coefficients.pooled import PooledAgreement
 from .._validation import check_choice, check_number
 from ._coefficients import warn_of_skipped_steps
 from ._scales import ranks_of, read_paired, scores_of
+from ._theory import distance, pairs
+from ._theory.estimate import Coefficient
+from ._theory.pooled import PooledAgreement
 
 # Filled cells of all pairs' contingency tables; this many take about 6 GB.
 _MAX_PAIR_CELLS = 100_000_000

@@ -14,10 +14,10 @@ from sklearn_iaa import (
     PosteriorLabeler,
     bounds,
 )
-from sklearn_iaa._theory import bounds as formulas
 from sklearn_iaa._theory.agreement import kappa
 from sklearn_iaa._theory.shared.projection import project_frobenius
 from sklearn_iaa._theory.shared.transition import paper_root
+from sklearn_iaa.bounds import _formulas as formulas
 from sklearn_iaa.datasets import simulate_votes
 
 from ..matrices import T3, agreement, paired, uniform

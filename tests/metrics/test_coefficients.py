@@ -168,7 +168,7 @@ def test_coefficients_follow_from_the_agreement_matrix(records, repeats):
 
 @pytest.mark.parametrize("order", [None, True])
 def test_every_pair_equals_sklearn(order, rng, monkeypatch):
-    monkeypatch.setattr("sklearn_iaa._theory.coefficients.pairs._CHUNK_CELLS", 6)
+    monkeypatch.setattr("sklearn_iaa.metrics._theory.pairs._CHUNK_CELLS", 6)
     truth = rng.randint(3, size=120)
     wide = simulate_votes(truth, T3, n_annotators=4, votes_per_item=3, random_state=0).to_wide()
     wide = wide.set_axis(list("dcba"), axis=1).assign(idle=None)

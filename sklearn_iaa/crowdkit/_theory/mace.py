@@ -11,8 +11,8 @@ from scipy import sparse
 from scipy.special import digamma
 
 from ..._arrays import Floats, normalize
+from ..._theory.posterior import softmax
 from ..._votes.coded import CodedVotes
-from ..posterior import softmax
 
 # The Dirichlet weight of each label in a guess, as in the authors' program.
 GUESS_PRIOR = 10.0

@@ -12,8 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from ..._arrays import Floats, Ints
+from ..._theory.posterior import pin, softmax
 from ..._votes.coded import NO_GOLD
-from ..posterior import pin, softmax
 
 # crowd-kit's floor on probabilities, which decides labels where annotators seem perfect.
 FLOOR = 1e-10

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ..._arrays import Floats
+from ..._theory.posterior import softmax
 from ..._votes.coded import CodedVotes
-from ..posterior import softmax
 
 # Keeps exp finite when a line search tries a long step. The prior rules such values out.
 _MOST_LOG_EASE = 100.0

@@ -9,7 +9,7 @@ from math import inf, log, sqrt
 import numpy as np
 
 from .._arrays import Floats
-from .shared.transition import signal_from_kappa
+from .._theory.shared.transition import signal_from_kappa
 
 
 def agreement_radius(n_classes: int, n: float, delta: float) -> float:
