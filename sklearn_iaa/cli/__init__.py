@@ -18,7 +18,7 @@ __all__ = ["main"]
 def main() -> None:
     """Run the command line."""
     # Leaving by SystemExit removes a half-written output, and prints no traceback.
-    for number in signal.SIGINT, signal.SIGTERM:
+    for number in signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
     # pyarrow's own allocator reserves a gigabyte at a time, and keeps what it has freed.

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ._console import plainly, say, working
-from ._output import check_target
+from ._flags import Force
 from ._source import Source
 
 _UNSURE = 0.8
@@ -94,17 +94,20 @@ def aggregate(
             help="For a Parquet folder, a Dask scheduler to use instead of this machine.",
         ),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Write each item's label, its confidence, and a probability per class."""
     with plainly():
-        check_target(output, *source.inputs)
-        from ._folder import plan_for_dask
-        from ._review_sheet import spare_sheet
-        from ._writers import table_writer
+        from .._project.output import check_target, spare
 
-        spare_sheet(output)
-        write = table_writer(output, escape)
+        check_target(output, *source.inputs)
+        from .._project.tables import table_writer
+        from ._folder import plan_for_dask
+
+        write = table_writer(output, "table of labels", escape=escape, force=force)
         if plan := plan_for_dask(source):
+            if output and not force:
+                spare(output, "table of labels")
             lines = _on_dask(source, plan, scheduler, write)
         elif scheduler is None:
             lines = _in_memory(source, write)

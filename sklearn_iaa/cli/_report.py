@@ -9,7 +9,7 @@ import typer
 
 from ..io._options import split_list
 from ._console import cautions, plainly, say, working
-from ._output import check_target, replacing
+from ._flags import Force
 from ._review import review_command
 from ._source import Source
 
@@ -63,9 +63,12 @@ def report(
         str | None,
         typer.Option(metavar="COLUMN", help="Give shares and means for each group of items."),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Say how good the labels are, what share each class has, who needs attention, what to do."""
     with plainly() as caught:
+        from .._project.output import check_target, replacing
+
         check_target(output, *source.inputs)
         if output.suffix.lower() not in (".html", ".htm", ".xlsx"):
             raise ValueError(f"Cannot write {output.name}: a report's name ends in .html or .xlsx.")
@@ -74,13 +77,11 @@ def report(
         from .._project.report.page import render
         from .._project.report.question import questions_of
         from .._project.report.workbook import sheets
+        from .._project.workbook import write_report
         from ..exceptions import InputWarning
         from ._account import account
         from ._labels import fit_questions, question_tables
-        from ._review_sheet import spare_sheet
-        from ._workbooks import write_report
 
-        spare_sheet(output)
         source, noise = _keeping(source, by), source.noise()
         with working("Reading the votes and drawing the report"):
             project = _read(source, by)
@@ -91,7 +92,7 @@ def report(
             for doubt in made.warnings:
                 warn(doubt, InputWarning)
             made = replace(made, warnings=cautions(caught), account=account(project))
-            with replacing(output) as file:
+            with replacing(output, "report", force=force) as file:
                 if output.suffix.lower() == ".xlsx":
                     write_report(sheets(made), file)
                 else:

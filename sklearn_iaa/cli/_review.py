@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ._console import plainly, say, working
-from ._output import check_target
+from ._flags import Force
 from ._source import Source
 
 if TYPE_CHECKING:
@@ -50,18 +50,21 @@ def review(
         ),
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="The seed of --random.")] = 0,
+    force: Force = False,
 ) -> None:
     """Write items for a person to check. Filled in, the sheet goes back through --gold."""
     with plainly():
+        from .._project.output import check_target
+
         check_target(output, *source.inputs)
         from .._messages import count
-        from .._project.report.review import at_random, lacks_gold, least_sure
+        from .._project.sample import at_random, lacks_gold, least_sure
         from ..io._project import read_project
         from ._account import account
         from ._labels import fit_questions, question_tables
         from ._review_sheet import sheet_writer
 
-        write, noise = sheet_writer(output), source.noise()
+        write, noise = sheet_writer(output, force), source.noise()
         with working("Reading the votes and choosing the items"):
             # A random sample needs no model, so it can be the first gold for a lone annotator.
             project = read_project(source.files, source.options) if random else source.read()

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,24 +10,19 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Ints
+from .._project.output import replacing, standard_output
 from .._project.report.items import tallies
-from .._project.report.review import DOUBTFUL, DRAWN, RANDOM, gold_column
+from .._project.sample import DOUBTFUL, DRAWN, RANDOM, gold_column
+from .._project.tables import table_writer
+from .._project.workbook import Choices, write_review
 from ..io import _names
 from ..io._cells import text_of
-from ..io._formats import load
-from ..io._options import Options
 from ..io._project import Project
-from ._labels import is_table_of_labels, with_kept
-from ._output import replacing, standard_output
-from ._workbooks import Choices, write_review
-from ._writers import table_writer
+from ._labels import with_kept
 
 Results = Mapping[str, pd.DataFrame]
 
 _SHEETS = (".xlsx", ".csv", ".tsv")
-# In bytes. Nobody fills in a larger file by hand, and reading it would slow every run.
-_LARGEST_SHEET = 5_000_000
-_FILLED_IN = "{} holds gold that somebody has filled in. Choose another name with -o"
 
 
 def _nothing(project: Project, question: str) -> str:
@@ -88,7 +82,9 @@ def _label_studio_setup(fields: Mapping[str, str], choices: Mapping[str, Choices
     return ElementTree.tostring(view, encoding="unicode") + "\n"
 
 
-def _write_tasks(target: Path, table: pd.DataFrame, choices: dict[str, Choices]) -> str:
+def _write_tasks(
+    target: Path, force: bool, table: pd.DataFrame, choices: dict[str, Choices]
+) -> str:
     table = table.drop(columns=list(choices)).astype(str)
     # Label Studio's interface can refer only to a field whose name is one plain word.
     keys = {
@@ -96,7 +92,7 @@ def _write_tasks(target: Path, table: pd.DataFrame, choices: dict[str, Choices])
         for place, name in enumerate(table, 1)
     }
     tasks = [{"data": row} for row in table.rename(columns=keys).to_dict("records")]
-    with replacing(target) as file:
+    with replacing(target, "review sheet", force=force) as file:
         file.write(json.dumps(tasks, ensure_ascii=False, indent=1).encode() + b"\n")
     del keys[DRAWN]
     with standard_output() as file:
@@ -107,12 +103,14 @@ def _write_tasks(target: Path, table: pd.DataFrame, choices: dict[str, Choices])
     )
 
 
-def _write_sheet(target: Path | None, table: pd.DataFrame, choices: dict[str, Choices]) -> str:
+def _write_sheet(
+    target: Path | None, force: bool, table: pd.DataFrame, choices: dict[str, Choices]
+) -> str:
     if target is not None and target.suffix.lower() == ".xlsx":
-        with replacing(target) as file:
+        with replacing(target, "review sheet", force=force) as file:
             write_review(table, choices, file)
     else:
-        table_writer(target)([table])
+        table_writer(target, "review sheet", force=force)([table])
     step = f"Fill in {', '.join(choices)} from the top, and give the file with --gold."
     if (table[DRAWN] == DOUBTFUL).any():
         step += " Answer where the suggestion is right too: an empty cell counts as not checked."
@@ -123,38 +121,17 @@ def _write_sheet(target: Path | None, table: pd.DataFrame, choices: dict[str, Ch
     return step
 
 
-def _holds_answers(path: Path, needs_mark: bool) -> bool:
-    # A file that cannot be read as a table is replaced, as any other output is.
-    with suppress(ValueError):
-        table = load(path, Options())[0].table
-        names = [name for name in table if _names.plain(name.split(".")[-1]) == "gold"]
-        is_marked = _names.matching(table, DRAWN) and not is_table_of_labels(table)
-        return bool(is_marked or not needs_mark) and any(table[n].filled.any() for n in names)
-    return False
-
-
-def spare_sheet(target: Path | None) -> None:
-    """Refuse to write labels or a report over a review sheet that has been filled in."""
-    if target is None or target.suffix.lower() not in _SHEETS or not target.exists():
-        return
-    if target.stat().st_size <= _LARGEST_SHEET and _holds_answers(target, needs_mark=True):
-        raise ValueError(_FILLED_IN.format(target) + ".")
-
-
-def sheet_writer(target: Path | None) -> Callable[[Project, Ints, Results | None], str]:
+def sheet_writer(
+    target: Path | None, force: bool
+) -> Callable[[Project, Ints, Results | None], str]:
     """Return what writes some items to the target, and then returns what to do with them."""
-    write = partial(_write_sheet, target)
+    write = partial(_write_sheet, target, force)
     if target is not None:
         if target.suffix.lower() not in (*_SHEETS, ".json"):
             raise ValueError(
                 f"Cannot write {target.name}: end the name in .xlsx, .csv or .tsv, or in .json "
                 "for Label Studio."
             )
-        if target.exists() and _holds_answers(target, needs_mark=False):
-            raise ValueError(
-                _FILLED_IN.format(target)
-                + ", and give that file with --gold to leave its items out."
-            )
         if target.suffix.lower() == ".json":
-            write = partial(_write_tasks, target)
+            write = partial(_write_tasks, target, force)
     return lambda project, rows, results: write(_table(project, rows, results), _choices(project))

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sklearn_iaa import AnnotatorNoiseEstimator, NoiseTransitionEstimator, PosteriorLabeler
-from sklearn_iaa.cli import _writers
+from sklearn_iaa._project import tables
 from sklearn_iaa.datasets import simulate_votes
 from sklearn_iaa.io import read_annotations
 
@@ -126,8 +126,8 @@ def test_an_interrupted_run_leaves_the_earlier_output_whole(monkeypatch):
         raise KeyboardInterrupt
 
     Path("out.csv").write_text("earlier")
-    monkeypatch.setattr(_writers, "write_delimited", interrupt)
-    assert run("aggregate", SAMPLE, "-o", "out.csv").exit_code != 0
+    monkeypatch.setattr(tables, "write_delimited", interrupt)
+    assert run("aggregate", SAMPLE, "-o", "out.csv", "--force").exit_code != 0
     assert (os.listdir(), Path("out.csv").read_text()) == (["out.csv"], "earlier")
 
 

@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sklearn_iaa.cli import _writers
+from sklearn_iaa._project import tables
 from sklearn_iaa.io import _sources
 
 from ..conftest import ROOT
@@ -27,7 +27,7 @@ ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": 
 @given(st.lists(st.tuples(st.text('ab,"\n\t é', max_size=4), st.floats(0, 1)), min_size=1))
 def test_csv_reads_back(rows):
     table, file = pd.DataFrame(rows, columns=["a,b", "p"]).assign(n=7, tie=True), io.BytesIO()
-    _writers.write_delimited([table[:1], table[1:]], file, ",", escape=False)
+    tables.write_delimited([table[:1], table[1:]], file, ",", escape=False)
     back = pd.read_csv(io.BytesIO(file.getvalue()), dtype={"a,b": str}, na_filter=False)
     pd.testing.assert_frame_equal(back, table, atol=1e-8)
 
@@ -35,7 +35,7 @@ def test_csv_reads_back(rows):
 def test_a_workbook_holds_the_same_text():
     texts = ["a\xa0b", "a\u200cb", "a\nb", "=1+1", "<r><t>x</t></r>", "http://a", "007", "{=1}"]
     table = pd.DataFrame({"=item": texts, "id": np.arange(8) + 10**18})
-    _writers.table_writer(Path("a.xlsx"))([table])
+    tables.table_writer(Path("a.xlsx"), "table")([table])
     cells = [cell for row in openpyxl.load_workbook("a.xlsx").active for cell in row]
     assert [cell.value for cell in cells] == [*table, *table.astype(str).to_numpy().ravel()]
     assert {cell.data_type for cell in cells} == {"s"}
@@ -83,7 +83,10 @@ main()
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 @pytest.mark.parametrize(
     ("event", "name", "number"),
-    [("import", "typer", signal.SIGINT), ("os.rename", ".sklearn-iaa-", signal.SIGTERM)],
+    [
+        ("import", "typer", signal.SIGINT),
+        ("os.rename", ".sklearn-iaa-", getattr(signal, "SIGHUP", 1)),
+    ],
 )
 def test_a_signal_ends_the_command_quietly(event, name, number):
     arguments = [event, name, str(int(number)), "aggregate", SAMPLE, "-o", "a.csv"]
@@ -102,3 +105,64 @@ def test_the_help_loads_no_numerical_library():
     assert "--checkboxes" in done.stdout
     assert "typer" in done.stderr
     assert "numpy" not in done.stderr
+
+
+def _add_a_tab(path):
+    book = openpyxl.load_workbook(path)
+    book.create_sheet("mine")["A1"] = "a note"
+    book.save(path)
+
+
+def _change_a_digit(path):
+    content = path.read_bytes()
+    place = content.rindex(b"1")
+    path.write_bytes(content[:place] + b"2" + content[place + 1 :])
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "edit"),
+    [
+        ("aggregate", "a.csv", _change_a_digit),
+        ("aggregate", "a.csv", lambda p: pd.read_csv(p).assign(mine=1).to_csv(p, index=False)),
+        ("aggregate", "a.xlsx", _add_a_tab),
+        ("review", "a.xlsx", _add_a_tab),
+        ("review", "a.csv", lambda p: p.write_text(p.read_text().replace("gold", "mine"))),
+        ("review", "a.json", lambda p: p.write_text('[{"id": 1, "annotations": []}]')),
+        ("report", "a.html", _change_a_digit),
+    ],
+)
+def test_only_an_untouched_output_is_replaced(command, name, edit):
+    words, path = [command, SAMPLE, "-o", name], Path(name)
+    assert run(*words).exit_code == run(*words, "--model", "shared").exit_code == 0
+    edit(path)
+    edited, result = path.read_bytes(), run(*words)
+    assert (result.exit_code, path.read_bytes(), os.listdir()) == (1, edited, [name])
+    assert "--force" in result.stderr
+    assert run(*words, "--force").exit_code == 0
+    assert path.read_bytes() != edited
+
+
+def test_another_commands_output_is_kept_and_an_input_even_from_force():
+    run("review", SAMPLE, "-o", "a.csv")
+    assert "--force" in run("aggregate", SAMPLE, "-o", "a.csv").stderr
+    assert (
+        "overwrite" in run("aggregate", SAMPLE, "--gold", "a.csv", "-o", "a.csv", "--force").stderr
+    )
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_an_identical_copy_and_an_empty_file_are_replaced(suffix):
+    first, copy = Path(f"a.{suffix}"), Path(f"b.{suffix}")
+    first.touch()
+    assert run("aggregate", SAMPLE, "-o", first).exit_code == 0
+    copy.write_bytes(first.read_bytes())
+    assert run("aggregate", SAMPLE, "-o", copy).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "words", [["loop.csv"], [SAMPLE, "-o", "loop.csv"], ["loop.csv", "-o", "a.csv"]]
+)
+def test_a_loop_of_links_is_one_line(words):
+    Path("loop.csv").symlink_to("loop.csv")
+    result = run("aggregate", *words)
+    assert (result.exit_code, result.stderr.count("\n"), os.listdir()) == (1, 1, ["loop.csv"])

@@ -10,8 +10,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sklearn_iaa import AnnotatorNoiseEstimator, audit, metrics
+from sklearn_iaa._project import workbook
 from sklearn_iaa._project.report import page as page_module
-from sklearn_iaa.cli import _report, _workbooks
+from sklearn_iaa.cli import _report
 from sklearn_iaa.io import read_annotations
 
 from ..cli.running import labels, run
@@ -160,7 +161,7 @@ def test_a_page_on_100_000_items_stays_small_and_says_what_it_leaves_out(rng):
 
 def test_a_workbook_has_every_row_where_a_page_has_no_room(monkeypatch):
     monkeypatch.setattr(page_module, "_MOST_BYTES", 30_000)
-    monkeypatch.setattr(_workbooks, "EXCEL_ROWS", 401)
+    monkeypatch.setattr(workbook, "EXCEL_ROWS", 401)
     shown = Page(*PANEL).table("Items")
     succeed("report", *PANEL, "-o", "report.xlsx")
     items = pd.concat(read_excel("report.xlsx", ["Items", "Items 2"]).values())

@@ -10,7 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from sklearn_iaa._project.report.review import _missed_stretch
+from sklearn_iaa._project.sample import _missed_stretch
 
 from ..cli.running import labels, run
 from .reading import PANEL, TRUTH, Page, fill, read_sheet, succeed
@@ -95,7 +95,7 @@ def test_a_filled_sheet_is_never_replaced(name):
     fill(name, TRUTH, 1)
     filled, result = Path(name).read_bytes(), run("review", *PANEL, "--random", "-o", name)
     assert (result.exit_code, Path(name).read_bytes()) == (1, filled)
-    assert "somebody has filled in" in result.stderr
+    assert "--force" in result.stderr
 
 
 def test_items_with_gold_are_left_out():
@@ -175,7 +175,7 @@ def test_no_other_command_replaces_a_filled_sheet(command):
     fill("check.xlsx", TRUTH, 1)
     filled, result = Path("check.xlsx").read_bytes(), run(command, *PANEL, "-o", "check.xlsx")
     assert (result.exit_code, Path("check.xlsx").read_bytes()) == (1, filled)
-    assert "somebody has filled in" in result.stderr
+    assert "--force" in result.stderr
 
 
 def test_labels_that_carry_a_sheets_columns_are_still_replaced():

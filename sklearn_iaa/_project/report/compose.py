@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..._messages import count, printable
 from ...io._project import Project
+from ..sample import least_sure
 from .advice import ReviewCommand, advice
 from .agreement import agreement, headline, measures_of
 from .annotators import annotators
@@ -15,7 +16,6 @@ from .document import Part, Report, Section
 from .items import item_table
 from .quality import quality
 from .question import Question
-from .review import least_sure
 from .shares import shares
 from .wording import percent, quoted
 

@@ -15,8 +15,8 @@ from ..._theory.posterior import most_voted
 from ...audit._audit import Audit
 from ...audit._intervals import Groups, group_means
 from ...io._project import Project
+from ..sample import Sample, sample_of
 from .document import Column, texts
-from .review import Sample, sample_of
 
 CONFIDENCE = 0.95
 

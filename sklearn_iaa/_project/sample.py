@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..._annotations import Annotations, coded_votes
-from ..._arrays import Bools, Ints
-from ..._messages import count
-from ...audit._sample import sign_of_picking
-from ...io._names import matching
-from ...io._project import Project
-from .wording import quoted
+from .._annotations import Annotations, coded_votes
+from .._arrays import Bools, Ints
+from .._messages import count
+from ..audit._sample import sign_of_picking
+from ..io._names import matching
+from ..io._project import Project
+from .report.wording import quoted
 
 # The column in which a sheet remembers how each row was chosen, and what it may say.
 DRAWN, RANDOM, DOUBTFUL = "drawn", "random", "doubtful"

@@ -1,10 +1,7 @@
 """Tables as files, in which users' text stays text."""
 
-import io
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from .._extras import needs_extra
-from .._messages import printable, warn
-from ..exceptions import InputWarning
-from ._output import replacing, standard_output
+from .._messages import printable
+from .output import replacing, standard_output
+from .workbook import workbook, write_sheet
 
 with needs_extra("cli", "The sklearn-iaa command"):
     import pyarrow as pa
@@ -24,9 +21,6 @@ Chunks = Iterable[pd.DataFrame]
 
 _CELLS_AT_ONCE = 2**19
 _DECIMALS = 8
-EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
-# Excel keeps 15 digits of a number.
-_EXCEL_INTEGERS = 10**15
 # A spreadsheet runs text that starts like a formula, unless it is a lone sign or a plain number.
 _FORMULA, _HARMLESS = r"^[\s\v\pZ]*[-=+@]", r"^[\s\v\pZ]*[-+@][0-9.]*$"
 
@@ -108,74 +102,14 @@ def _write_parquet(chunks: Chunks, file: BinaryIO) -> None:
             writer.write_table(table.cast(first.schema))
 
 
-@contextmanager
-def workbook(file: BinaryIO) -> Iterator[Any]:
-    """Yield an XlsxWriter workbook for a file from ``replacing``. Write each sheet row by row."""
-    with needs_extra("cli", "Writing workbooks"):
-        import xlsxwriter
-
-    # The archive is built in memory: one that fails halfway complains again when it is deleted.
-    content = io.BytesIO()
-    options = {"constant_memory": True, "tmpdir": Path(file.name).parent, "use_zip64": True}
-    book = xlsxwriter.Workbook(content, options)
-    try:
-        yield book
-        book.close()
-    except xlsxwriter.exceptions.FileCreateError as error:
-        raise error.args[0] from None
-    finally:
-        for sheet in book.worksheets():
-            with suppress(OSError):
-                sheet.row_data_fh.close()
-    file.write(content.getbuffer())
-
-
-def write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
-    """Write a value as what it is: text never becomes a formula, a number or a link."""
-    if isinstance(value, bool):
-        sheet.write_boolean(row, column, value)
-    elif isinstance(value, int | float) and abs(value) < _EXCEL_INTEGERS:
-        sheet.write_number(row, column, value)
-    elif not pd.isna(value) and (text := str(value)):
-        if len(text) > _EXCEL_CHARACTERS:
-            warn(
-                f"Some text was cut to the {_EXCEL_CHARACTERS:,} characters that a cell holds.",
-                InputWarning,
-            )
-            text = text[:_EXCEL_CHARACTERS]
-        if text.startswith("<r>") and text.endswith("</r>"):
-            # XlsxWriter would copy such text into the file as XML; in pieces, it escapes it.
-            sheet.write_rich_string(row, column, text[0], text[1], text[2:])
-        else:
-            sheet.write_string(row, column, text)
-
-
-def write_sheet(book: Any, name: str, chunks: Chunks, layout: Iterable[Any] = ()) -> Any:
-    """Add a sheet with a table, and return it. ``layout`` has each column's width and format."""
-    sheet, row = book.add_worksheet(name), 0
-    sheet.freeze_panes(1, 0)
-    for column, (width, look) in enumerate(layout):
-        sheet.set_column(column, column, width, look)
-    sheet.set_row(0, None, book.add_format({"bold": True}))
-    for chunk in chunks:
-        if max(row, 1) + len(chunk) > EXCEL_ROWS or chunk.shape[1] > _EXCEL_COLUMNS:
-            raise ValueError(
-                f"An Excel sheet holds at most {EXCEL_ROWS:,} rows and {_EXCEL_COLUMNS:,} "
-                "columns. Write .csv or .parquet."
-            )
-        for values in chain([chunk.columns] * (not row), chunk.itertuples(index=False, name=None)):
-            for column, value in enumerate(values):
-                write_cell(sheet, row, column, value)
-            row += 1
-    return sheet
-
-
 def _write_excel(chunks: Chunks, file: BinaryIO) -> None:
     with workbook(file) as book:
         write_sheet(book, "labels", chunks)
 
 
-def table_writer(target: Path | None, escape: bool = True) -> Callable[[Chunks], None]:
+def table_writer(
+    target: Path | None, kind: str, *, escape: bool = True, force: bool = False
+) -> Callable[[Chunks], None]:
     """Return what writes a table to the target, by its extension, or to standard output."""
     writers: dict[str, Callable[[Chunks, BinaryIO], None]] = {
         ".csv": partial(write_delimited, delimiter=",", escape=escape),
@@ -192,7 +126,7 @@ def table_writer(target: Path | None, escape: bool = True) -> Callable[[Chunks],
         )
 
     def write(chunks: Chunks) -> None:
-        with standard_output() if target is None else replacing(target) as file:
+        with standard_output() if target is None else replacing(target, kind, force=force) as file:
             writers[suffix](chunks, file)
 
     return write
