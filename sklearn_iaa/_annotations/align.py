@@ -1,70 +1,61 @@
-"""Lining up what users give for each item, such as gold, predictions or groups."""
+"""Putting the rows of votes in the order of a user's ids."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from .._messages import preview, warn
-from ..exceptions import InputWarning
-from .frames import as_cells, as_objects
+from .._messages import count, preview
+from .contents import Contents
+from .frames import as_pandas
+from .rows import find_ids
 
 
-def align_to_items(
-    values: Any, items: pd.Index, name: str = "gold", *, extra_ok: bool = False
-) -> NDArray[Any]:
-    """Return a value for each item, with None or NaN where there is none.
-
-    A mapping or a pandas Series is matched by item, and anything else by position. Keys that
-    are no items give a warning, unless ``extra_ok``, and an error if no key is an item.
-    ``name`` is what messages call the values.
-    """
-    if not isinstance(values, Mapping | pd.Series):
-        return _by_position(values, len(items), name)
-    if isinstance(values, pd.Series) and values.index.equals(items):
-        return as_objects(values)
-    keyed = keyed_by_item(values, name)
-    keys, items = keyed.index, items.to_flat_index()
-    unknown = keys[~keys.isin(items)]
+def aligned(source: Contents, X: Any, allow_unvoted: bool) -> Contents:
+    """Do as :meth:`Annotations.align` describes."""
+    items = source.items
+    ids = _ids_of(X, items)
+    if ids.equals(items):
+        return source._replace(row_order_guessed=False)
+    if items.has_duplicates:
+        raise ValueError(
+            f"The votes have several rows for the items {preview(items[items.duplicated()])}, "
+            "so they cannot be matched by id. Give each item an id of its own."
+        )
+    rows = find_ids(ids, items)
+    unknown = ids[rows < 0]
+    if len(unknown) and (len(unknown) == len(ids) or not allow_unvoted):
+        remedy = "Pass the id of each row, or index X by them, as in X.set_index('id')."
+        if len(unknown) < len(ids):
+            remedy += " If these are items that nobody voted on, pass allow_unvoted=True."
+        raise ValueError(
+            f"The votes lack {count(len(unknown), 'item')} of X, such as {preview(unknown)}; "
+            f"their items are {preview(items)}. {remedy}"
+        )
+    votes = source.coded
     if len(unknown):
-        cause = f"{name} names {len(unknown):,} unknown items, such as {preview(unknown)}"
-        if len(unknown) == len(keyed):
-            raise ValueError(f"{cause}. Key it by the items, such as {preview(items)}.")
-        if not extra_ok:
-            warn(f"{cause}. Their labels are not used.", InputWarning)
-    # An item that is no key has the position -1, and so gets the None at the end.
-    return np.append(keyed.to_numpy(), [None])[keys.get_indexer(items)]  # type: ignore[arg-type]
+        votes = votes.with_empty_items(1)
+        rows[rows < 0] = len(items)
+    if ids.nlevels == items.nlevels and not any(ids.names):
+        ids = ids.set_names(items.names)
+    return source._replace(coded=votes.take(rows), items=ids, notes={}, row_order_guessed=False)
 
 
-def keyed_by_item(values: Mapping[Any, Any] | pd.Series, name: str = "gold") -> pd.Series:
-    """Return a Series of objects without gaps, in which each item occurs once."""
-    if isinstance(values, Mapping):
-        keys = pd.Index(list(values.keys()), tupleize_cols=False)
-        values = pd.Series(list(values.values()), index=keys, dtype=object)
-    keyed = values.dropna().astype(object)
-    keyed.index = keyed.index.to_flat_index()
-    if keyed.index.has_duplicates:
-        keyed = keyed[~pd.MultiIndex.from_arrays([keyed.index, keyed]).duplicated()]
-    if keyed.index.has_duplicates:
+def _ids_of(X: Any, items: pd.Index) -> pd.Index:
+    if isinstance(X, pd.Index):
+        return X
+    if isinstance(X, pd.DataFrame):
+        return X.index
+    if isinstance(X, pd.Series):
+        # It may be a column of ids, or a column of features, such as texts, indexed by ids.
+        values = pd.Index(X, tupleize_cols=False)
+        n_named = len(set(find_ids(values, items.unique()).tolist()) - {-1})
+        is_named_by_index = (find_ids(X.index, items.unique()) >= 0).any()
+        return values if n_named > is_named_by_index * len(X) / 2 else X.index
+    ids = None if isinstance(X, Mapping | Set) else as_pandas(X)
+    if not pd.api.types.is_list_like(ids) or getattr(ids, "ndim", 1) != 1:
         raise ValueError(
-            f"{name} gives the items {preview(keyed.index[keyed.index.duplicated()])} two "
-            "different labels. Keep one."
+            f"Got a {type(X).__name__}, which does not list ids. Pass the id of each row of X, "
+            "as in votes.align(table['id']), or a pandas frame that is indexed by them."
         )
-    return keyed
-
-
-def _by_position(values: Any, n_items: int, name: str) -> NDArray[Any]:
-    cells = None if isinstance(values, str) else as_cells(values)
-    if cells is None or cells.ndim != 1:
-        raise ValueError(
-            f"Got {name} as a {type(values).__name__}, expected a label or None per item, or "
-            f"labels keyed by item, such as table.set_index('task')[{name!r}]."
-        )
-    if cells.shape != (n_items,):
-        raise ValueError(
-            f"{name} has shape {cells.shape} for {n_items:,} items, so the lengths "
-            "differ. Give a label or None per item, or a mapping from item to label."
-        )
-    return cells
+    return pd.Index(ids)

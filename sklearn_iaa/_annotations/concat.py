@@ -11,12 +11,14 @@ from .._arrays import Floats, Ints
 from .._messages import count, preview, warn
 from .._validation import check_choice
 from .._votes.coded import NO_GOLD, CodedVotes
+from .._votes.collect import concatenate_stated
 from ..exceptions import InputWarning
 from . import guards
 from .contents import Contents
 from .labels import merged_classes
 from .order import agrees, order_among
 from .recode import recoded
+from .rows import order_is_open
 from .tables.coding import REPEATS, tally
 
 
@@ -56,13 +58,24 @@ def concat(parts: Sequence[Contents], repeats: str, match_items: bool | None) ->
         kept = kept[weight[kept] > 0]
         indptr = np.searchsorted(item[kept], np.arange(len(items) + 1))
         uneven = None if (weight[kept] == 1).all() else weight[kept]
+        n_stated = sum(len(votes.stated.vote) for votes in coded if votes.stated)
+        guards.refuse_too_many_probabilities(n_stated, len(classes))
+        stated = concatenate_stated(coded)
+        stated = stated and stated.among(kept)
         votes = CodedVotes(
-            indptr, label[kept], who[kept], uneven, gold, len(classes), len(annotators)
+            indptr, label[kept], who[kept], uneven, gold, len(classes), len(annotators), stated
         )
     notes = {key: sum(part.notes.get(key, 0) for part in parts) for key in ("blanks", "repeats")}
     if votes.annotator is not None:
         notes["repeats"] += n_cast - len(votes.label)
-    return Contents(votes, items, annotators, classes, has_item_ids, notes, order, categories)
+    guessed = any(part.row_order_guessed for part in parts)
+    if len(items) == len(parts[0].items):
+        guessed = parts[0].row_order_guessed
+    elif has_item_ids and match_items is not False:
+        guessed = order_is_open(items, as_met=not guessed)
+    return Contents(
+        votes, items, annotators, classes, has_item_ids, notes, order, categories, guessed
+    )
 
 
 def _joint_order(

@@ -1,7 +1,6 @@
 """The public container of votes."""
 
-from collections.abc import Hashable, Iterable, Iterator
-from copy import deepcopy
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,24 +8,25 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._arrays import Floats, Ints
-from .._messages import preview
 from .._pickling import PickledByPublicName, State
 from .._theory.posterior import most_voted
 from .._votes.coded import CodedVotes
-from . import recode, tables
+from . import export, recode, tables, voters
+from .align import aligned
 from .concat import concat
 from .contents import Contents
 from .order import ranks, scores
 from .state import contents_from_state, contents_to_state
+from .tables.proba import settle_ties
 
 
 class Annotations(metaclass=PickledByPublicName):
     """Votes on items, to pass wherever scikit-learn expects ``y``.
 
-    Build it with :meth:`from_wide`, :meth:`from_long` or :meth:`from_counts`. It is
-    immutable, stores only the votes that were cast, and is sliced by item. To
-    splitters and scorers it looks like the one-dimensional majority vote, with ties
-    settled by a fixed hash of the item's id.
+    Build it with :meth:`from_wide`, :meth:`from_long`, :meth:`from_counts` or
+    :meth:`from_proba`, and match it to the rows of X with :meth:`align`. It is immutable,
+    stores only the votes that were cast, and is sliced by item. To splitters and scorers it
+    looks like one label per item: the gold where there is one, and else the majority vote.
 
     Attributes
     ----------
@@ -44,6 +44,8 @@ class Annotations(metaclass=PickledByPublicName):
         Votes per item.
     gold : pandas.Series
         Each item's trusted label, or None.
+    majority : ndarray of shape (n_items,)
+        The most voted label, whatever the gold.
     summary : dict
         The numbers of items, annotators, classes, votes, blanks, repeats and gold.
 
@@ -125,6 +127,8 @@ class Annotations(metaclass=PickledByPublicName):
         gold: Any = None,
         repeats: str = "share",
         order: Any = None,
+        confidence: Hashable = None,
+        proba: Any = None,
     ) -> "Annotations":
         """Read a table with a row per vote.
 
@@ -140,8 +144,8 @@ class Annotations(metaclass=PickledByPublicName):
         label : str, default="label"
             The column that holds the vote.
         items : array-like, default=None
-            Every item, in the order of the rows of X. By default the items that
-            occur, sorted. For several item columns, tuples or a frame of those columns.
+            Every item, in the order of the rows of X. For several item columns, tuples or a
+            frame of those columns. By default the items that occur, sorted; see :meth:`align`.
         classes, missing_values, gold : default=None
             As in :meth:`from_wide`.
         repeats : {"share", "last", "count"}, default="share"
@@ -149,6 +153,14 @@ class Annotations(metaclass=PickledByPublicName):
             the last stands, or each counts as if from another annotator.
         order : array-like or bool, default=None
             As in :meth:`from_wide`.
+        confidence : str, default=None
+            A column with the voter's probability, from 0 to 1, that their label is right. The
+            rest is spread evenly over the other classes. A confidence below chance counts as
+            chance, and a blank makes a plain vote.
+        proba : dict or list of str, default=None
+            A column of probabilities for each class, as in ``{"no": "p0", "yes": "p1"}``. A list
+            follows ``classes``, or else its names are the classes. The vote's label is then the
+            likeliest class, and the label column is needed only for rows that are blank here.
 
         Returns
         -------
@@ -161,9 +173,9 @@ class Annotations(metaclass=PickledByPublicName):
         >>> Annotations.from_long(table).items.tolist()
         [3, 7]
         """
-        roles = {"item": item, "annotator": annotator, "label": label}
-        if annotator is None:
-            del roles["annotator"]
+        roles = tables.check_roles(
+            classes, item=item, annotator=annotator, label=label, confidence=confidence, proba=proba
+        )
         read = tables.read_long(table, roles, items, classes, missing_values, repeats, order)
         return annotations_from(_with_given_gold(read, gold, classes, missing_values, order), cls)
 
@@ -197,6 +209,34 @@ class Annotations(metaclass=PickledByPublicName):
         """
         read = tables.read_counts(counts, classes, order)
         return annotations_from(_with_given_gold(read, gold, read.classes, None, order), cls)
+
+    @classmethod
+    def from_proba(cls, proba: Mapping[Any, Any], *, classes: Any = None) -> "Annotations":
+        """Read voters who give a probability for each class, such as classifiers or judges.
+
+        Whatever counts votes, such as the coefficients of agreement, sees the likeliest class.
+
+        Parameters
+        ----------
+        proba : dict of array-like of shape (n_items, n_classes)
+            Each voter's table, whose rows sum to 1. A row of NaN is no vote. Frames are matched
+            by their index and their column names, and arrays by position.
+        classes : array-like, default=None
+            The label of each column of an array. By default the frames' sorted column names,
+            or else 0, 1, ...
+
+        Returns
+        -------
+        Annotations
+
+        Examples
+        --------
+        >>> from sklearn_iaa import Annotations
+        >>> judges = {"a": [[0.9, 0.1], [0.4, 0.6]], "b": [[0.7, 0.3], [0.2, 0.8]]}
+        >>> Annotations.from_proba(judges, classes=["fail", "pass"]).majority.tolist()
+        ['fail', 'pass']
+        """
+        return annotations_from(voters.from_proba(proba, classes), cls)
 
     @classmethod
     def concat(
@@ -267,6 +307,58 @@ class Annotations(metaclass=PickledByPublicName):
         """
         return annotations_from(recode.with_gold(self._contents, gold), type(self))
 
+    def with_proba(self, proba: Mapping[Any, Any]) -> "Annotations":
+        """Return these votes with further voters, who give a probability for each class.
+
+        Parameters
+        ----------
+        proba : dict of array-like of shape (n_items, n_classes)
+            As in :meth:`from_proba`. An array has a row for each item, and columns in the order
+            of ``classes``. A frame is matched by its index, and its new items are added at the
+            end. A classifier's probabilities must be out of fold, or it repeats the votes.
+
+        Returns
+        -------
+        Annotations
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from sklearn_iaa import Annotations
+        >>> votes = Annotations.from_long({"task": ["a", "b"], "worker": "ann", "label": [0, 1]})
+        >>> model = pd.DataFrame([[0.8, 0.2], [0.3, 0.7], [0.1, 0.9]], index=["a", "b", "c"])
+        >>> votes.with_proba({"model": model}).n_votes
+        array([2, 2, 1])
+        """
+        return annotations_from(voters.with_proba(self._contents, proba), type(self))
+
+    def align(self, X: Any, *, allow_unvoted: bool = False) -> "Annotations":
+        """Return the votes with a row for each row of X, matched by item id.
+
+        A long table does not say in which order X has the items. So classifiers and the audit
+        ask for this step wherever they could otherwise pair the wrong rows.
+
+        Parameters
+        ----------
+        X : pandas.DataFrame, pandas.Series or list of ids
+            Features that are indexed by item, or the id of each row. They may leave items out,
+            and the text "7" matches the number 7.
+        allow_unvoted : bool, default=False
+            Whether an id that the votes lack gets a row without votes, instead of an error.
+
+        Returns
+        -------
+        Annotations
+
+        Examples
+        --------
+        >>> from sklearn_iaa import Annotations
+        >>> votes = Annotations.from_long({"task": list("abc"), "worker": 1, "label": [0, 1, 1]})
+        >>> votes.align(["c", "a"]).majority
+        array([1, 0])
+        """
+        return annotations_from(aligned(self._contents, X, allow_unvoted), type(self))
+
     @property
     def items(self) -> pd.Index:
         """The id of each row."""
@@ -304,23 +396,19 @@ class Annotations(metaclass=PickledByPublicName):
         return pd.Series(labels, index=self.items, name="gold", dtype=object)
 
     @property
+    def majority(self) -> NDArray[Any]:
+        """Each item's most voted label. A tie is settled by a fixed hash of the item's id."""
+        return self._contents.classes[majority_codes(self)]
+
+    @property
     def summary(self) -> dict[str, Any]:
         """What was read. A slice counts only what it holds, so no blanks."""
-        votes, notes = self._contents.coded, deepcopy(self._contents.notes)
-        from_counts = votes.annotator is None
-        return {
-            "items": len(self),
-            "annotators": len(self.annotators),
-            "classes": votes.n_classes,
-            "votes": int(votes.n_votes.sum()) if from_counts else len(votes.label),
-            "blanks": notes.pop("blanks", 0),
-            "repeats": notes.pop("repeats", 0) + int(votes.same_as_previous().sum()),
-            "gold": int(np.count_nonzero(votes.has_gold)),
-            **notes,
-        }
+        return export.summary(self._contents)
 
     def to_long(self) -> pd.DataFrame:
         """Return a row per vote, with the columns task, worker and label.
+
+        If any vote has probabilities, a column ``proba_<class>`` follows for each class.
 
         Examples
         --------
@@ -330,13 +418,7 @@ class Annotations(metaclass=PickledByPublicName):
         0     0       0     x
         1     0       2     y
         """
-        return pd.DataFrame(
-            {
-                "task": self.items.to_flat_index()[self._contents.coded.item],
-                "worker": self.annotators.to_flat_index()[self._contents.coded.require_annotator()],
-                "label": self.classes[self._contents.coded.label],
-            }
-        )
+        return export.to_long(self._contents)
 
     def to_wide(self) -> pd.DataFrame:
         """Return a row per item and a column per annotator, with None for no vote.
@@ -348,16 +430,7 @@ class Annotations(metaclass=PickledByPublicName):
            0     1  2
         0  x  None  y
         """
-        votes, column = self._contents.coded, self._contents.coded.require_annotator()
-        if (repeated := votes.same_as_previous()).any():
-            raise ValueError(
-                f"The items {preview(self.items[np.unique(votes.item[repeated])])} have "
-                "repeated votes, which do not fit in one cell. Use to_long(), or read "
-                "the table with repeats='last'."
-            )
-        cells = np.full((len(self), len(self.annotators)), None, dtype=object)
-        cells[votes.item, column] = self.classes.astype(object)[votes.label]
-        return pd.DataFrame(cells, self.items, self.annotators, dtype=object)
+        return export.to_wide(self._contents)
 
     @property
     def shape(self) -> tuple[int]:
@@ -368,7 +441,9 @@ class Annotations(metaclass=PickledByPublicName):
         return self._contents.coded.n_items
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.asarray(self.classes[majority_codes(self)], dtype=dtype)
+        votes = self._contents.coded
+        codes = np.where(votes.has_gold, votes.gold, majority_codes(self))
+        return np.asarray(self._contents.classes[codes], dtype=dtype)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.__array__())
@@ -377,7 +452,7 @@ class Annotations(metaclass=PickledByPublicName):
         if isinstance(key, str):
             raise TypeError(
                 f"Got the key {key!r}, but Annotations are indexed by position. "
-                "For ids, use votes[votes.items.isin(ids)]."
+                "For ids, use votes.align(ids)."
             )
         rows = np.arange(len(self))[key]
         if rows.ndim == 0:
@@ -423,6 +498,11 @@ def with_contents(votes: Annotations, **changes: Any) -> Annotations:
     return annotations_from(votes._contents._replace(**changes), type(votes))
 
 
+def in_own_order(votes: Annotations) -> Annotations:
+    """Return the votes, ready to be matched with arrays that were made from their own rows."""
+    return with_contents(votes, row_order_guessed=False)
+
+
 def _with_given_gold(
     read: Contents, gold: Any, classes: Any, missing_values: Any, order: Any
 ) -> Contents:
@@ -449,12 +529,8 @@ def class_scores(votes: Annotations) -> Floats | None:
 
 def majority_codes(source: Annotations) -> Ints:
     """Return each item's most voted class code."""
-    # The first of tied classes would win too often, and skew the class shares.
     hashes = pd.util.hash_pandas_object(source.items, index=False).to_numpy()
     winner = np.empty(len(source), dtype=np.intp)
     for rows, chunk in coded_votes(source).chunks():
-        rank = np.cumsum(most_voted(chunk.dense_counts()), axis=1)
-        # Dropping a byte leaves a number that is still positive as a signed integer.
-        choice = (hashes[rows] >> 8).astype(np.int64) % rank[:, -1]
-        winner[rows] = (rank > choice[:, None]).argmax(axis=1)
+        winner[rows] = settle_ties(most_voted(chunk.dense_counts()), hashes[rows])
     return winner

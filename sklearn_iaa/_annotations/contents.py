@@ -20,6 +20,8 @@ class Contents(NamedTuple):
     order: NDArray[Any] | None = None  # the classes from lowest to highest, on a scale
     # Where only the columns' type gave the order: all its categories, voted for or not.
     categories: NDArray[Any] | None = None
+    # We chose the order of the rows, and could as well have chosen another.
+    row_order_guessed: bool = False
 
     @property
     def scale(self) -> NDArray[Any] | None:

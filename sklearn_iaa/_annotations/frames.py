@@ -82,6 +82,11 @@ def as_pandas(table: Any, columns: Collection[Hashable] | None = None) -> Any:
 
 
 def _as_column(values: Any) -> Any:
+    if hasattr(values, "with_gold"):
+        raise ValueError(
+            "Got a dict of Annotations, as read_questions returns, expected the votes on one "
+            "question. Choose one, as in questions[name]."
+        )
     if isinstance(values, list | tuple):
         has_gaps = any(value is None for value in values)
         return np.fromiter(values, dtype=object) if has_gaps else values

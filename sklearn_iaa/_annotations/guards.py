@@ -13,6 +13,8 @@ from .labels import MAX_CLASSES
 
 # The probabilities of every item take 8 bytes a cell, so 16 GB at this limit.
 MAX_CELLS = 2_000_000_000
+# Stated probabilities take 8 bytes a cell, so 4 GB at this limit.
+MAX_STATED_CELLS = 500_000_000
 
 # A column with fewer different values is never taken for ids.
 _FEWEST_IDS = 10
@@ -85,6 +87,15 @@ def refuse_oversize(n_items: int, n_classes: int) -> None:
         )
 
 
+def refuse_too_many_probabilities(n_stated: int, n_classes: int) -> None:
+    """Refuse more stated probabilities than can be held in memory."""
+    if n_stated * n_classes > MAX_STATED_CELLS:
+        raise ValueError(
+            f"{n_stated:,} votes with probabilities x {n_classes:,} classes is past the limit of "
+            f"{MAX_STATED_CELLS:,}. Read the labels alone, or use sklearn_iaa.dask.aggregate."
+        )
+
+
 def warn_if_transposed(n_rows: int, n_columns: int, n_votes: int) -> None:
     """Warn of a few rows with hundreds of votes each."""
     if n_columns > max(200, 10 * n_rows) and n_votes > 100 * n_rows:
@@ -92,19 +103,6 @@ def warn_if_transposed(n_rows: int, n_columns: int, n_votes: int) -> None:
             f"The table has {n_rows} rows and {n_columns:,} columns, so it looks "
             "transposed. Rows must be items and columns annotators: if they are not, "
             "pass table.T.",
-            InputWarning,
-        )
-
-
-def warn_if_shuffled_gold(gold: Any, row_numbers: pd.Index) -> None:
-    """Warn of a Series with an entry for each row, whose index puts them in another order."""
-    is_full = isinstance(gold, pd.Series) and len(gold) == len(row_numbers)
-    # Votes that were themselves reordered keep their numbers, which then serve as ids.
-    if is_full and row_numbers.is_monotonic_increasing and not gold.index.equals(row_numbers):
-        warn(
-            "The votes have no item ids, so the index of gold was taken for row numbers, and it "
-            "is not in the rows' order. If gold is already row by row, pass gold.to_numpy(); if "
-            "its index does number the rows, pass gold.to_dict().",
             InputWarning,
         )
 

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._messages import preview, warn
-from .._votes.coded import NO_GOLD
+from .._votes.coded import NO_GOLD, Stated
 from ..exceptions import InputWarning
 from . import guards
-from .align import align_to_items
 from .contents import Contents
 from .labels import encode_labels, factorize, locate, merged_classes, unknown_labels
 from .order import off_the_scale, order_among
+from .rows import align_to_items
 
 
 def recoded(source: Contents, classes: NDArray[Any]) -> Contents:
@@ -22,10 +22,19 @@ def recoded(source: Contents, classes: NDArray[Any]) -> Contents:
     if source.classes.tolist() != classes.tolist():
         code = locate(source.classes.tolist(), classes)
         used = np.union1d(np.unique(votes.label), votes.gold[votes.has_gold])
+        stated = votes.stated
+        if stated is not None:
+            used = np.union1d(used, np.flatnonzero(stated.proba.any(axis=0)))
         if (code[used] < 0).any():
             raise unknown_labels(source.classes[used[code[used] < 0]], classes)
         gold = np.where(votes.has_gold, code[votes.gold], np.int32(NO_GOLD))
-        votes = replace(votes, label=code[votes.label], gold=gold, n_classes=len(classes))
+        if stated is not None:
+            guards.refuse_too_many_probabilities(len(stated.vote), len(classes))
+            proba = np.zeros((len(stated.vote), len(classes)))
+            proba[:, code[used]] = stated.proba[:, used]
+            stated = Stated(stated.vote, proba)
+        label = code[votes.label]
+        votes = replace(votes, label=label, gold=gold, n_classes=len(classes), stated=stated)
     order = None if source.scale is None else order_among(source.scale, classes)
     if order is None and _order_asked_for(source) is not None:
         warn(
@@ -43,9 +52,7 @@ def with_gold(
     if gold is None:
         none = np.full(source.coded.n_items, NO_GOLD, np.int32)
         return source._replace(coded=replace(source.coded, gold=none))
-    codes, distinct = factorize(align_to_items(gold, source.items))
-    if not source.has_item_ids:
-        guards.warn_if_shuffled_gold(gold, source.items)
+    codes, distinct = factorize(align_to_items(gold, source))
     if not classes_fixed and (locate(distinct, source.classes) < 0).any():
         # Where a scale has half points, gold may use others.
         fractions_ok = source.order is not None or source.classes.dtype.kind == "f"

@@ -3,15 +3,19 @@
 Ids are stored as plain arrays, since pandas does not promise to open its older pickles.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from .._pickling import Migrations, State, migrated, with_version
-from .._votes.coded import CodedVotes
+from .._votes.coded import CodedVotes, Stated
 from .contents import Contents
 
-_MIGRATIONS: Migrations = {1: lambda state: {**state, "order": None, "categories": None}}
+_MIGRATIONS: Migrations = {
+    1: lambda state: {**state, "order": None, "categories": None},
+    2: lambda state: {**state, "stated": None, "row_order_guessed": False},
+}
 
 
 def contents_to_state(contents: Contents) -> State:
@@ -35,6 +39,8 @@ def contents_to_state(contents: Contents) -> State:
             "notes": contents.notes,
             "order": contents.order,
             "categories": contents.categories,
+            "stated": coded.stated and {"vote": coded.stated.vote, "proba": coded.stated.proba},
+            "row_order_guessed": contents.row_order_guessed,
         }
     )
 
@@ -43,8 +49,9 @@ def contents_from_state(stored: State) -> Contents:
     """Undo ``contents_to_state``, for any format."""
     state = migrated(stored, _MIGRATIONS)
     keys = "indptr", "label", "annotator", "weight", "gold", "n_classes", "n_annotators"
+    stated = state["stated"] and Stated(state["stated"]["vote"], state["stated"]["proba"])
     return Contents(
-        CodedVotes(*(state["votes"][key] for key in keys)),
+        replace(CodedVotes(*(state["votes"][key] for key in keys)), stated=stated),
         index_from_state(state["items"]),
         index_from_state(state["annotators"]),
         state["classes"],
@@ -52,6 +59,7 @@ def contents_from_state(stored: State) -> Contents:
         state["notes"],
         state["order"],
         state["categories"],
+        state["row_order_guessed"],
     )
 
 

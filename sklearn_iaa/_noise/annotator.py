@@ -14,7 +14,7 @@ from .._annotations.order import ranks
 from .._annotations.state import index_from_state, index_to_state
 from .._arrays import Floats
 from .._pickling import Migrations
-from .._theory.agreement import AgreementSums, agreement_sums, kappa
+from .._theory.agreement import AgreementSums, kappa, sum_agreement
 from .._theory.annotator import gold
 from .._theory.annotator.dependence import repeated_share
 from .._theory.annotator.fit import AnnotatorFit, Constants, alike, fit_annotators, shared_model
@@ -161,7 +161,7 @@ class AnnotatorNoiseEstimator(NoiseModel):
         if correlation == 0:
             constants = constants._replace(correlation=0, blend=0, n_levels=1)
         (n_gold,), blind = sum_blocks(gold.count_gold), blind_to_gold(sum_blocks)
-        sums = blind(agreement_sums)
+        sums = sum_agreement(blind)
         if not n_gold:
             diagnosis.require_overlap(sums.n_overlap, len(annotators), gold_helps=True)
         # A stray second vote or two must not outweigh the gold.

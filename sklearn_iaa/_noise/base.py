@@ -150,6 +150,7 @@ class NoiseModel(Versioned, TransformerMixin, BaseEstimator):
                 contents.items,
                 contents.has_item_ids,
                 contents.coded.gold,
+                contents.row_order_guessed,
             )
         )
 

@@ -16,7 +16,7 @@ from .._theory.posterior import log_total, most_probable, pin, posterior
 from .._validation import check_prior
 from .._votes.coded import NO_GOLD
 
-_MIGRATIONS: Migrations = {}
+_MIGRATIONS: Migrations = {2: lambda state: {**state, "_row_order_guessed": False}}
 
 
 def _frozen(array: NDArray[Any]) -> NDArray[Any]:
@@ -36,6 +36,7 @@ class EvidenceParts:
     items: pd.Index
     has_item_ids: bool  # False where the items are mere row numbers
     gold: Ints  # (n_items,); kept apart from the likelihood, which is scored without it
+    row_order_guessed: bool = False  # as in the votes
 
     @property
     def informative(self) -> Bools:
@@ -224,6 +225,7 @@ class Evidence(metaclass=PickledByPublicName):
                 "_items": index_to_state(parts.items),
                 "_named": parts.has_item_ids,
                 "_gold": parts.gold,
+                "_row_order_guessed": parts.row_order_guessed,
             }
         )
 
@@ -237,6 +239,7 @@ class Evidence(metaclass=PickledByPublicName):
             index_from_state(state["_items"]),
             state["_named"],
             state["_gold"],
+            state["_row_order_guessed"],
         )
 
 

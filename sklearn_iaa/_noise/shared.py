@@ -1,5 +1,6 @@
 """One noise matrix for all annotators, from their agreement."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -11,31 +12,29 @@ from numpy.typing import NDArray
 from .._annotations import Annotations, coded_votes, with_classes
 from .._annotations.labels import as_classes, locate
 from .._arrays import Floats
-from .._pickling import Migrations
-from .._theory.agreement import AgreementSums, agreement_sums, kappa
+from .._pickling import Migrations, State
+from .._theory.agreement import AgreementSums, agreement_sums, kappa, sum_agreement
 from .._theory.annotator.gold import GoldFault
 from .._theory.overruling import compare_with_majority
 from .._theory.posterior import by_vote_shares, log_joint
 from .._theory.shared import estimate
+from .._theory.tie_break import FIRST_VOTES
 from .._validation import check_choice, check_number, check_prior
 from .._votes.blocks import SumOverBlocks, add
 from . import diagnosis
 from .base import NoiseModel
 
 _METHODS = ("auto", "paper", "symmetric", "reversible", "kappa", "em")
-# The keys under which pickles hold the fields of AgreementSums.
-_STORED_SUMS = {
-    "pairs": "pairs",
-    "labels": "labels",
-    "sizes": "sizes",
-    "gold_votes": "gold_votes",
-    "gold_items": "gold_items",
-    "gold_moments": "gold_moments",
-}
+
+# The keys under which pickles hold the fields of AgreementSums, in their order.
+_STORED_SUMS = "pairs", "labels", "sizes", "gold_votes", "gold_items", "gold_moments", "split"
 
 
-class _NotIncrementalError(ValueError, AttributeError):
-    """Also an AttributeError, so that scikit-learn sees no ``partial_fit``."""
+def _without_tie_breaks(state: State) -> State:
+    """Format 2 did not count split items. With none, no design of tie-breaks is seen in them."""
+    if "_sums" not in state:
+        return state
+    return state | {"_sums": state["_sums"] | {"split": Counter()}, "_sums_by_design": {}}
 
 
 class NoiseTransitionEstimator(NoiseModel):
@@ -104,7 +103,8 @@ class NoiseTransitionEstimator(NoiseModel):
     """
 
     _migrations: ClassVar[Migrations] = {
-        1: lambda state: {"_order": None, "_votes_decide": False} | state
+        1: lambda state: {"_order": None, "_votes_decide": False} | state,
+        2: _without_tie_breaks,
     }
 
     def __init__(
@@ -131,7 +131,7 @@ class NoiseTransitionEstimator(NoiseModel):
 
     def _fit(self, sum_blocks: SumOverBlocks, classes: NDArray[Any], annotators: pd.Index) -> None:
         settings = self._settings(classes)
-        sums = sum_blocks(agreement_sums)
+        sums = sum_agreement(sum_blocks)
         if not sums.n_overlap and sums.gold_votes.any():
             self._keep(estimate.from_gold(sums, settings.prior), sums, classes)
             fault = GoldFault.ONE_CLASS if np.count_nonzero(sums.gold_items) == 1 else None
@@ -158,7 +158,8 @@ class NoiseTransitionEstimator(NoiseModel):
         self.prior_ = fitted.prior
         self.method_ = fitted.method
         self._votes_decide = diagnosis.is_at_chance(sums)
-        self._sums = {key: getattr(sums, field) for key, field in _STORED_SUMS.items()}
+        self._sums = _stored(sums)
+        self._sums_by_design: dict[int | None, State] = {}
         diagnosis.warn_of_agreement(sums, classes)
         diagnosis.warn_of_estimate(fitted, classes, self.min_diagonal)
 
@@ -178,7 +179,8 @@ class NoiseTransitionEstimator(NoiseModel):
                [0.1, 0.4]])
         """
         if self.method == "em":
-            raise _NotIncrementalError(
+            # An AttributeError, so that scikit-learn sees no partial_fit.
+            raise AttributeError(
                 "method='em' needs all the votes at once, and partial_fit keeps only "
                 "their sums. Use fit, sklearn_iaa.dask.aggregate or another method."
             )
@@ -191,17 +193,22 @@ class NoiseTransitionEstimator(NoiseModel):
             merged = {*self.classes_.tolist(), *votes.classes.tolist()}
             votes = with_classes(votes, np.sort(as_classes(list(merged), named=True)))
         settings = self._settings(votes.classes)
-        sums = agreement_sums(coded_votes(votes))
+        # A design of tie-breaks may show only in later batches, so each is summed in every way.
+        by_design = {k: agreement_sums(coded_votes(votes), k) for k in (None, *FIRST_VOTES)}
         if not first:
-            sums = add(sums, self._earlier_sums(votes.classes))
+            by_design = {
+                k: add(new, self._earlier_sums(votes.classes, k)) for k, new in by_design.items()
+            }
+        sums = by_design[by_design[None].first_votes]
         diagnosis.require_overlap(sums.n_overlap, len(votes.annotators))
         method = "reversible" if self.method == "auto" else self.method
         fitted = estimate.from_sums(sums, method, settings)
         self._order = votes.order
         self._keep(fitted, sums, votes.classes)
+        self._sums_by_design = {k: _stored(each) for k, each in by_design.items()}
         return self
 
-    def _earlier_sums(self, classes: NDArray[Any]) -> AgreementSums:
+    def _earlier_sums(self, classes: NDArray[Any], first_votes: int | None) -> AgreementSums:
         position = locate(self.classes_.tolist(), classes)
 
         def widen(value: Any) -> Any:
@@ -210,10 +217,18 @@ class NoiseTransitionEstimator(NoiseModel):
             return wider
 
         by_class = ("pairs", "labels", "gold_votes", "gold_items")
-        sums = fitted_sums(self)
+        sums = _restored(self._sums_by_design.get(first_votes, self._sums))
         return sums._replace(**{name: widen(getattr(sums, name)) for name in by_class})
 
 
 def fitted_sums(noise: NoiseTransitionEstimator) -> AgreementSums:
     """Return the sums that a model was fitted on."""
-    return AgreementSums(**{field: noise._sums[key] for key, field in _STORED_SUMS.items()})
+    return _restored(noise._sums)
+
+
+def _stored(sums: AgreementSums) -> State:
+    return dict(zip(_STORED_SUMS, sums, strict=True))
+
+
+def _restored(state: State) -> AgreementSums:
+    return AgreementSums(*(state[key] for key in _STORED_SUMS))

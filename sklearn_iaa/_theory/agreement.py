@@ -7,7 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from .._arrays import Floats
+from .._votes.blocks import SumOverBlocks
 from .._votes.coded import CodedVotes
+from . import tie_break
 
 # Votes on one item err together, so a gold item counts for at most this many.
 _GOLD_VOTES = 3
@@ -16,7 +18,11 @@ _UNFAIR_GAP = 0.03
 
 
 class AgreementSums(NamedTuple):
-    """All that the agreement estimators need of the votes. Batches add up."""
+    """All that the agreement estimators need of the votes. Batches add up.
+
+    Where further votes follow only a disagreement, ``sum_agreement`` counts the pairs, labels and
+    moments of each item's first votes.
+    """
 
     pairs: Floats  # Krippendorff's coincidence matrix
     labels: Floats  # votes per class
@@ -24,6 +30,22 @@ class AgreementSums(NamedTuple):
     gold_votes: Floats  # votes on gold items, by true class and vote
     gold_items: Floats  # gold items per class
     gold_moments: Floats  # over gold items with pairs: 1, votes, votes x agreement and its square
+    split: Counter[int]  # the items that are not unanimous, by their number of votes
+
+    @property
+    def first_votes(self) -> int | None:
+        """The number of votes after which only a disagreement brings more, if that is the rule."""
+        return tie_break.detect(self.sizes, self.split)
+
+    @property
+    def paired_sizes(self) -> Counter[int]:
+        """The items with two or more votes, by the number of votes that their pairs count."""
+        sizes: Counter[int] = Counter()
+        most = self.first_votes
+        for size, count in self.sizes.items():
+            if size > 1:
+                sizes[min(size, most or size)] += count
+        return sizes
 
     @property
     def M(self) -> Floats:
@@ -38,7 +60,7 @@ class AgreementSums(NamedTuple):
     @property
     def n_paired_votes(self) -> int:
         """Votes on the items with two or more."""
-        return sum(size * count for size, count in self.sizes.items() if size > 1)
+        return sum(size * count for size, count in self.paired_sizes.items())
 
     @property
     def gold_is_picked(self) -> bool:
@@ -56,35 +78,58 @@ class AgreementSums(NamedTuple):
         return bool(abs(mean - overall) > max(3 * np.sqrt(max(variance, 0) / n), _UNFAIR_GAP))
 
 
-def agreement_sums(votes: CodedVotes) -> AgreementSums:
-    """Count pairs, labels and gold."""
-    C = votes.n_classes
-    sizes, n_items = np.unique(votes.n_votes, return_counts=True)
-    trusted = votes.take(np.flatnonzero(votes.has_gold))
-    row = trusted.item
-    weight = trusted.weight * np.minimum(1, _GOLD_VOTES / trusted.n_votes[row])
+def sum_agreement(sum_blocks: SumOverBlocks) -> AgreementSums:
+    """Return the sums of all the votes or, under a design with tie-breaks, of the first ones."""
+    sums = sum_blocks(agreement_sums)
+    first_votes = sums.first_votes
+    return sums if first_votes is None else sum_blocks(agreement_sums, first_votes)
+
+
+def agreement_sums(votes: CodedVotes, first_votes: int | None = None) -> AgreementSums:
+    """Count pairs, labels and gold; with ``first_votes``, as if no item had any further ones."""
+    C, m = votes.n_classes, votes.n_votes
+    pairs = coincidences(votes, first_votes)
+    if first_votes is None:
+        labels = np.bincount(votes.label, votes.weight_if_uneven, C).astype(float)
+    else:
+        labels = pairs.sum(axis=1) + np.bincount(votes.label, votes.weight * (m < 2)[votes.item], C)
+    sizes, split = tie_break.by_size(m), tie_break.by_size(m[tie_break.is_split(votes)])
+    return AgreementSums(pairs, labels, sizes, *_gold_sums(votes, first_votes), split)
+
+
+def _gold_sums(votes: CodedVotes, first_votes: int | None) -> tuple[Floats, Floats, Floats]:
+    C, rows = votes.n_classes, np.flatnonzero(votes.has_gold)
+    if not len(rows):
+        return np.zeros((C, C)), np.zeros(C), np.zeros(4)
+    trusted = votes.take(rows)
+    row, m = trusted.item, trusted.n_votes
+    weight = trusted.weight * np.minimum(1, _GOLD_VOTES / m[row])
     confusion = np.bincount(trusted.gold[row] * C + trusted.label, weight, C * C)
-    return AgreementSums(
-        coincidences(votes, votes.n_votes),
-        np.bincount(votes.label, votes.weight_if_uneven, C).astype(float),
-        Counter(dict(zip(map(int, sizes), map(int, n_items), strict=True))),
+    unlike = (m**2 - (trusted.counts() ** 2).sum(axis=1)) / np.maximum(m * (m - 1), 1)
+    if first_votes is not None:
+        m, scale, _ = tie_break.first_votes_in(trusted, first_votes)
+        unlike *= scale
+    m, agreement = m[m > 1], 1 - unlike[m > 1]
+    return (
         confusion.reshape(C, C).astype(float),
         np.bincount(trusted.gold, minlength=C).astype(float),
-        _agreement_moments(trusted),
+        np.array([len(m), m.sum(), m @ agreement, m @ agreement**2]),
     )
 
 
-def _agreement_moments(votes: CodedVotes) -> Floats:
-    paired = votes.n_votes > 1
-    m, squares = votes.n_votes[paired], (votes.counts() ** 2).sum(axis=1)[paired]
-    agreement = (squares - m) / (m * (m - 1))
-    return np.array([len(m), m.sum(), m @ agreement, m @ agreement**2])
+def coincidences(
+    votes: CodedVotes, first_votes: int | None = None, *, by_votes: bool = True
+) -> Floats:
+    """Sum each item's distribution over ordered pairs of different annotators.
 
-
-def coincidences(votes: CodedVotes, item_weight: Floats) -> Floats:
-    """Sum each item's distribution over ordered pairs of different annotators."""
+    An item weighs as much as its votes, or else 1. See ``agreement_sums`` for ``first_votes``.
+    """
     C, m = votes.n_classes, votes.n_votes
-    factor = np.divide(item_weight, m * (m - 1), out=np.zeros(len(m)), where=m > 1)
+    first = None if first_votes is None else tie_break.first_votes_in(votes, first_votes)
+    weight = (m if first is None else first.n_votes) if by_votes else np.ones(len(m))
+    if first is not None:
+        weight = weight * first.scale
+    factor = np.divide(weight, m * (m - 1), out=np.zeros(len(m)), where=m > 1)
     pairs = np.zeros((C, C))
     # Each chunk makes a dense classes x classes table, so many classes call for large chunks.
     for rows, chunk in votes.chunks(max(2**16, 4 * C**3)):
@@ -101,6 +146,8 @@ def coincidences(votes: CodedVotes, item_weight: Floats) -> Floats:
         n = sparse.csr_array((share, (group, label)), (group[-1] + 1, C))
         scaled = sparse.csr_array((share * factor[row], (group, label)), n.shape)
         pairs += np.diag(scaled.sum(axis=0)) - (n.T @ scaled).toarray()
+    if first is not None:
+        pairs -= np.diag(weight @ first.unanimous)
     # The subtractions leave rounding dust where no pair was seen.
     pairs[pairs < 1e-12 * pairs.sum(axis=1, keepdims=True)] = 0
     return np.minimum(pairs, pairs.T)
@@ -119,5 +166,5 @@ def chance_kappa(sums: AgreementSums) -> float:
     q = sums.M.sum(axis=1)
     chance = q @ q
     per_pair = (chance + chance**2 - 2 * (q**3).sum()) / (1 - chance) ** 2
-    spread = sum(2 * m * n / (m - 1) for m, n in sums.sizes.items() if m > 1)
+    spread = sum(2 * m * n / (m - 1) for m, n in sums.paired_sizes.items())
     return float(np.sqrt(max(per_pair, 0) * spread) / sums.n_paired_votes)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,6 +15,24 @@ NO_GOLD = -1
 _DENSE_CLASSES = 32
 # Cells in an items x classes table that still fits in the processor's cache.
 _CHUNK_CELLS = 2**16
+
+
+class Stated(NamedTuple):
+    """The probabilities that some votes carry. Such a vote's label is a likeliest class."""
+
+    vote: Ints  # (n_stated,): the positions of those votes, ascending
+    proba: Floats  # (n_stated, n_classes); each row sums to 1
+
+    def among(self, votes: "slice | Ints") -> "Stated | None":
+        """Return the probabilities that go with a selection of the votes, or None if none do."""
+        if isinstance(votes, slice):
+            rows: Any = slice(*np.searchsorted(self.vote, [votes.start, votes.stop]))
+            kept = self.vote[rows] - votes.start
+        else:
+            rows = np.searchsorted(self.vote, votes)
+            kept = np.flatnonzero(np.append(self.vote, -1)[rows] == votes)
+            rows = rows[kept]
+        return Stated(kept, self.proba[rows]) if len(kept) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +50,7 @@ class CodedVotes:
     gold: Ints  # (n_items,): a class code, or NO_GOLD
     n_classes: int
     n_annotators: int
+    stated: Stated | None = None
 
     @property
     def n_items(self) -> int:
@@ -41,6 +60,14 @@ class CodedVotes:
     def weight(self) -> Floats:
         """The weight of each vote, spelled out."""
         return np.ones(len(self.label)) if self.weight_if_uneven is None else self.weight_if_uneven
+
+    @property
+    def confidence(self) -> Floats:
+        """The probability that each vote gives its own label, or NaN if it states none."""
+        confidence = np.full(len(self.label), np.nan)
+        if self.stated is not None:
+            confidence[self.stated.vote] = self.stated.proba.max(axis=1)
+        return confidence
 
     def require_annotator(self) -> Ints:
         """Return the annotator of each vote, or say that they are unknown."""
@@ -75,10 +102,11 @@ class CodedVotes:
 
     def counts(self) -> Any:
         """Return votes per item and class: dense for few classes, else sparse."""
-        counts = self.matrix(self.label, self.n_classes)
-        if self.n_classes <= _DENSE_CLASSES:
-            return counts.toarray()
-        counts = counts.copy()
+        return self.dense_counts() if self.n_classes <= _DENSE_CLASSES else self.sparse_counts()
+
+    def sparse_counts(self) -> Any:
+        """Return votes per item and class, with one entry for each pair that has any."""
+        counts = self.matrix(self.label, self.n_classes).copy()
         counts.sum_duplicates()
         return counts
 
@@ -101,6 +129,16 @@ class CodedVotes:
         shift = np.repeat(self.indptr[rows] - indptr[:-1], lengths)
         return self._subset(indptr, rows, shift + np.arange(indptr[-1]))
 
+    def only(self, kept: Bools) -> "CodedVotes":
+        """Return the same items with only the marked votes."""
+        span = np.flatnonzero(kept)
+        return self._subset(np.searchsorted(span, self.indptr), slice(None), span)
+
+    def with_empty_items(self, n: int) -> "CodedVotes":
+        """Return the votes with ``n`` more items at the end, which have neither votes nor gold."""
+        gold = np.pad(self.gold, (0, n), constant_values=NO_GOLD)
+        return replace(self, indptr=np.pad(self.indptr, (0, n), "edge"), gold=gold)
+
     def chunks(self, cells: int = _CHUNK_CELLS) -> Iterator[tuple[slice, "CodedVotes"]]:
         """Yield views of consecutive items, with about ``cells`` items x classes."""
         step = max(cells // self.n_classes, 1)
@@ -118,4 +156,5 @@ class CodedVotes:
             annotator=None if self.annotator is None else self.annotator[span],
             weight_if_uneven=None if self.weight_if_uneven is None else self.weight_if_uneven[span],
             gold=self.gold[rows],
+            stated=None if self.stated is None else self.stated.among(span),
         )

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Ints
-from .coded import NO_GOLD, CodedVotes
+from .coded import NO_GOLD, CodedVotes, Stated
 
 
 def collect(
@@ -14,6 +14,7 @@ def collect(
     label: Ints,
     shape: tuple[int, int, int],
     repeats: str = "share",
+    stated: Stated | None = None,
 ) -> CodedVotes:
     """Order coded votes by item, annotator and label, and settle the repeats.
 
@@ -27,9 +28,12 @@ def collect(
     key |= annotator
     if repeats == "last":
         last = len(key) - 1 - np.unique(key[::-1], return_index=True)[1]
-        key, item, label = key[last], item[last], label[last]
+        key, label = key[last], label[last]
+        stated = stated and stated.among(last)
     key <<= label_bits
     key |= label
+    if stated is not None:
+        stated = stated.among(np.argsort(key, kind="stable"))
     key.sort()
     label = np.bitwise_and(key, 2**label_bits - 1, out=np.empty(len(key), np.int32))
     key >>= label_bits
@@ -46,7 +50,7 @@ def collect(
         group = np.cumsum(~np.isin(shared, second)) - 1
         weight[shared] = 1 / np.bincount(group)[group]
     gold = np.full(n_items, NO_GOLD, np.int32)
-    return CodedVotes(indptr, label, annotator, weight, gold, n_classes, n_annotators)
+    return CodedVotes(indptr, label, annotator, weight, gold, n_classes, n_annotators, stated)
 
 
 def concatenate(blocks: list[CodedVotes]) -> CodedVotes:
@@ -61,4 +65,16 @@ def concatenate(blocks: list[CodedVotes]) -> CodedVotes:
         np.concatenate([block.gold for block in blocks]),
         first.n_classes,
         first.n_annotators,
+        concatenate_stated(blocks),
     )
+
+
+def concatenate_stated(blocks: list[CodedVotes]) -> Stated | None:
+    """Join the probabilities of blocks whose votes are put end to end."""
+    starts = np.cumsum([0] + [len(block.label) for block in blocks])
+    parts = [
+        (block.stated.vote + start, block.stated.proba)
+        for block, start in zip(blocks, starts, strict=False)
+        if block.stated is not None
+    ]
+    return Stated(*map(np.concatenate, zip(*parts, strict=True))) if parts else None

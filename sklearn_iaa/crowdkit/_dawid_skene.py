@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from .._annotations import align_to_items
+from .._annotations.rows import by_id
 from .._arrays import Floats, Ints, normalize
 from .._messages import preview
 from .._validation import check_choice, check_count
@@ -30,7 +30,7 @@ def _with_gold(votes: FrameVotes, true_labels: Any) -> tuple[FrameVotes, Ints]:
         return votes, np.full(len(votes.task), NO_GOLD)
     known = labels_of_tasks(votes, true_labels)
     votes = votes.with_labels(known)
-    gold = votes.label.codes_of(align_to_items(known, votes.task.values, "true_labels"))
+    gold = votes.label.codes_of(by_id(known, votes.task.values, "true_labels"))
     return votes, np.where(gold < 0, NO_GOLD, gold)
 
 

@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._annotations import Annotations, coded_votes, contents_of, majority_codes
+from .._annotations import Annotations, coded_votes, contents_of, in_own_order, majority_codes
 from .._annotations.coerce import as_annotations
 from .._annotations.frames import as_cells
-from .._arrays import Ints
+from .._arrays import Bools, Floats, Ints, normalize
 from .._messages import preview, warn
-from .._theory.agreement import agreement_sums
+from .._theory.agreement import sum_agreement
 from .._theory.shared.estimate import default_noise
 from .._theory.shared.transition import floored_inverse
 from .._validation import check_transition, check_weights
-from .._votes.blocks import single_block
+from .._votes.blocks import blind_to_gold, single_block
+from .._votes.coded import CodedVotes
 from ..exceptions import AgreementWarning, InputWarning
 from ._per_item import NO_PREDICTION, predicted_codes
 
@@ -36,7 +37,9 @@ def corrected_accuracy(
     language models do, the score is far too high. It warns if the score leaves [0, 1], or
     if the predictions are one annotator's votes or the majority's.
 
-    Gold items are scored against their gold, and items without votes are left out.
+    Gold items are scored against their gold. Gold for a random sample also corrects the score of
+    the other items, by as much as it shows the votes to misjudge the predictions. Items with
+    neither votes nor gold are left out.
 
     Parameters
     ----------
@@ -88,7 +91,9 @@ def corrected_accuracy(
 
 def ranking_score(votes: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     """Return ``corrected_accuracy`` without its warnings, since a search needs no level."""
-    return _score(*_read(votes, y_pred), None, sample_weight)
+    return _score(
+        *_read(in_own_order(as_annotations(votes, flat_ok=True)), y_pred), None, sample_weight
+    )
 
 
 def _read(votes: Any, y_pred: Any) -> tuple[Annotations, Ints]:
@@ -119,18 +124,45 @@ def _score(votes: Annotations, predicted: Ints, T: Any, sample_weight: Any) -> f
                 "without votes in the classes= of Annotations."
             )
     elif (coded.n_votes > 1).any():
-        T, _ = default_noise(single_block(coded), agreement_sums(coded))
+        blind = blind_to_gold(single_block(coded))
+        T, _ = default_noise(blind, sum_agreement(blind))
     inverse = np.eye(len(classes)) if T is None else floored_inverse(T, _EIGENVALUE_FLOOR)
     scored = predicted[coded.item] >= 0
     row, label = coded.item[scored], coded.label[scored]
-    credit = np.bincount(row, coded.weight[scored] * inverse[label, predicted[row]], len(votes))
-    credit = np.where(
-        coded.has_gold, predicted == coded.gold, credit / np.maximum(coded.n_votes, 1)
-    )
+    total = np.bincount(row, coded.weight[scored] * inverse[label, predicted[row]], len(votes))
+    credit = total / np.maximum(coded.n_votes, 1)
     weight = check_weights(sample_weight, len(votes)) * (coded.has_gold | (coded.n_votes > 0))
     if not weight.any():
         raise ValueError("No item has a vote or a gold label, so there is nothing to score.")
-    return float(np.average(credit, weights=weight))
+    is_right, checked = predicted == coded.gold, coded.has_gold & (weight > 0)
+    unchecked = ~coded.has_gold & (weight > 0)
+    # One label per item is scored as it is, and picked gold says nothing about the other items.
+    sample = checked & (coded.n_votes > 0)
+    if T is not None and sample.any() and unchecked.any() and not _is_picked(coded):
+        credit += _shift_towards_gold(credit, is_right, weight, sample, unchecked)
+    return float(np.average(np.where(checked, is_right, credit), weights=weight))
+
+
+def _is_picked(votes: CodedVotes) -> bool:
+    return sum_agreement(single_block(votes)).gold_is_picked
+
+
+def _shift_towards_gold(
+    credit: Floats, is_right: Bools, weight: Floats, sample: Bools, rest: Bools
+) -> float:
+    """Return how far the votes misjudge the ``rest`` of the items, going by a random ``sample``.
+
+    It is a regression estimate, which is shrunk where chance could explain it, so that a few
+    gold labels do not upset a ranking.
+    """
+    share, x, y = normalize(weight[sample]), credit[sample], is_right[sample]
+    dx, dy, n = x - share @ x, y - share @ y, 1 / (share @ share)
+    slope = np.clip(share @ (dx * dy) / (share @ dx**2 + 1 / n), 0, 1)
+    by_votes = np.average(credit[rest], weights=weight[rest])
+    gap = np.clip(share @ y + slope * (by_votes - share @ x), 0, 1) - by_votes
+    # A few items may show no spread by luck, so one imagined right and one wrong are added.
+    variance = (n * (share @ (dy - slope * dx) ** 2) + 0.5) / n**2
+    return float(gap**3 / (gap**2 + variance))
 
 
 def _source_among_votes(votes: Annotations, predicted: Ints) -> str | None:

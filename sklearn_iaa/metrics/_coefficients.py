@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import UndefinedMetricWarning
 
-from .._annotations import Annotations, align_to_items, coded_votes, keyed_by_item
+from .._annotations import Annotations, coded_votes, find_ids, keyed_by_item
 from .._annotations.frames import as_cells
+from .._annotations.rows import by_id
 from .._arrays import Floats
 from .._messages import preview, warn
 from .._noise.diagnosis import ONE_CLASS, require_overlap
 from .._theory.agreement import coincidences
+from .._theory.tie_break import first_votes_of, without_tie_breakers
 from .._validation import check_choice
 from ..exceptions import InputWarning
-from ._per_item import matches_by_position
 from ._scales import ranks_of, read_paired, scores_of
 from ._theory import distance, pairs
 from ._theory.pooled import PooledAgreement
@@ -53,7 +54,7 @@ def agreement_matrix(votes: Any, *, weights: str = "votes") -> Floats:
     """
     check_choice("weights", weights, ("votes", "items"))
     coded = coded_votes(read_paired(votes))
-    pairs = coincidences(coded, coded.n_votes if weights == "votes" else np.ones(coded.n_items))
+    pairs = coincidences(coded, first_votes_of(coded), by_votes=weights == "votes")
     return pairs / pairs.sum()
 
 
@@ -93,14 +94,40 @@ def fleiss_kappa(votes: Any) -> float:
     return _defined(PooledAgreement(coded_votes(read_paired(votes))).fleiss_kappa().value)
 
 
+def _on_all_items(first: pd.Series, second: pd.Series) -> list[Any]:
+    """Match two annotators' votes by index, unless one index may be mere row numbers."""
+    numbered = [
+        c.index.name is None and c.index.equals(pd.RangeIndex(len(c))) for c in (first, second)
+    ]
+    if (
+        any(numbered)
+        and len(first) == len(second)
+        and (find_ids(second.index, first.index.unique()) < 0).any()
+    ):
+        raise ValueError(
+            f"The indexes {preview(first.index)} and {preview(second.index)} match only in part, "
+            "and one may be mere row numbers. To match by position, pass .to_numpy(). To match "
+            "by id, name both indexes, as in votes.rename_axis('item')."
+        )
+    keyed = [keyed_by_item(first, "votes"), keyed_by_item(second, "other")]
+    ours, theirs = (column.index for column in keyed)
+    items = ours.append(theirs[find_ids(theirs, ours) < 0])
+    return [by_id(column, items, "votes") for column in keyed]
+
+
 def _side_by_side(first: Any, second: Any) -> pd.DataFrame:
     """Return two annotators' votes as two columns, matching two Series by their index."""
     columns = [as_cells(first), as_cells(second)]
     are_series = isinstance(first, pd.Series) and isinstance(second, pd.Series)
-    if are_series and not matches_by_position(second.index, first.index):
-        keyed = [keyed_by_item(first, "votes"), keyed_by_item(second, "other")]
-        items = keyed[0].index.append(keyed[1].index).unique()
-        columns = [align_to_items(column, items) for column in keyed]
+    if are_series and not first.index.equals(second.index):
+        if (find_ids(second.index, first.index.unique()) >= 0).any():
+            columns = _on_all_items(first, second)
+        else:
+            warn(
+                f"The indexes {preview(first.index)} and {preview(second.index)} have nothing in "
+                "common, so the votes are matched by position. Pass .to_numpy() to confirm that.",
+                InputWarning,
+            )
     if columns[0].ndim != 1 or columns[0].shape != columns[1].shape:
         raise ValueError(
             f"Expected two vectors of the same length, got shapes {columns[0].shape} and "
@@ -159,14 +186,14 @@ def cohen_kappa(
     check_choice("weights", weights, (None, *_WEIGHTS))
     table = votes if other is None else _side_by_side(votes, other)
     read = read_paired(table, order, fractions_ok=bool(weights), negative_ok=other is not None)
-    coded = coded_votes(read)
+    coded, first_votes = without_tie_breakers(coded_votes(read))
     n_voters = len(np.unique(coded.require_annotator()))
     if n_voters > 2:
         raise ValueError(
             f"Cohen's kappa is for two annotators, got {n_voters}. Choose two, or use "
             "fleiss_kappa, krippendorff_alpha or agreement_table(votes, by='pair')."
         )
-    tables = pairs.pair_tables(coded)
+    tables = pairs.pair_tables(coded, first_votes)
     require_overlap(len(tables.annotators), n_voters)
     gaps = distance.nominal(coded.n_classes)
     if weights is not None:

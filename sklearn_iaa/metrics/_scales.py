@@ -22,6 +22,7 @@ from .._annotations.tables import read_wide
 from .._arrays import Floats
 from .._messages import preview
 from .._noise.diagnosis import require_overlap
+from ._shapes import refuse_other_shapes
 
 
 def read_paired(
@@ -35,6 +36,7 @@ def read_paired(
         if order is not None:
             read = with_contents(read, order=check_order(order, read.classes))
     else:
+        refuse_other_shapes(votes)
         if order is None and fractions_ok:
             order = _fractional_scale(votes)
         negative_ok = negative_ok or order is True

@@ -9,7 +9,9 @@ from sklearn.exceptions import UndefinedMetricWarning
 from .._annotations import Annotations, coded_votes
 from .._messages import warn
 from .._noise.diagnosis import ONE_CLASS, require_overlap
+from .._theory.tie_break import without_tie_breakers
 from .._validation import check_choice, check_number
+from .._votes.coded import CodedVotes
 from ._coefficients import warn_of_skipped_steps
 from ._scales import ranks_of, read_paired, scores_of
 from ._theory import distance, pairs
@@ -109,15 +111,18 @@ def _overall(votes: Annotations, confidence: float) -> pd.DataFrame:
             rows["alpha_interval"] = pooled.alpha(distance.quadratic(scores)), level
         rows["gwet_ac2_linear"] = pooled.gwet_ac(distance.linear(scores)), level
         rows["gwet_ac2_quadratic"] = pooled.gwet_ac(distance.quadratic(scores)), level
-    if coded.annotator is not None and np.count_nonzero(np.bincount(coded.annotator)) == 2:
-        rows |= _for_two_annotators(votes)
+    rows |= _for_two_annotators(votes, pooled.votes)
     table = pd.DataFrame([_columns(*row, confidence) for row in rows.values()], list(rows))
     table.loc["raw_agreement", "low"] = np.maximum(table["low"]["raw_agreement"], 0)
     return table.rename_axis("coefficient")
 
 
-def _for_two_annotators(votes: Annotations) -> dict[str, tuple[Coefficient, str]]:
-    tables = pairs.pair_tables(coded_votes(votes))
+def _for_two_annotators(
+    votes: Annotations, coded: CodedVotes
+) -> dict[str, tuple[Coefficient, str]]:
+    if coded.annotator is None or np.count_nonzero(np.bincount(coded.annotator)) != 2:
+        return {}
+    tables = pairs.pair_tables(coded)
     if not len(tables.annotators):
         return {}
     kinds = {"cohen_kappa": (distance.nominal(len(votes.classes)), "nominal")}
@@ -149,7 +154,7 @@ def _by_pair(votes: Annotations, confidence: float) -> pd.DataFrame:
             f"The pairs among {coded.n_annotators:,} annotators could fill {most_cells / 2:,.0f} "
             f"cells, and the limit is {_MAX_PAIR_CELLS:,}. Choose fewer annotators."
         )
-    tables = pairs.pair_tables(coded)
+    tables = pairs.pair_tables(*without_tie_breakers(coded))
     require_overlap(len(tables.annotators), coded.n_annotators)
     name, level, gaps = "cohen_kappa", "nominal", distance.nominal(coded.n_classes)
     if votes.order is not None:

@@ -162,7 +162,7 @@ def test_bad_wide_tables(table, message):
         ([(1, "a", "x")], {"items": [1, 1]}, "repeats"),
         ([(1, "a", "x")], {"classes": ["y"]}, r"'x'.*classes="),
         ([(1, "a", "x")], {"gold": ["x", "x"]}, "lengths differ"),
-        ([(1, "a", "x")], {"gold": {"1": "x"}}, "unknown items"),
+        ([(1, "a", "x")], {"gold": {"one": "x"}}, "unknown item"),
         ([(1, "a", "x")], {"gold": {1: 0}}, "mix types"),
         ([(1, "a", "x")], {"repeats": "first"}, "repeats='first'"),
         ([(i, "a", f"text {i}") for i in range(500)], {}, "free text"),
@@ -188,5 +188,5 @@ def test_a_thousand_classes_are_not_taken_for_ids(rng):
 def test_doubtful_input_warns():
     with pytest.warns(UserWarning, match="'nan' is read as a class"):
         Annotations.from_wide(np.array([["x", np.nan]]))
-    with pytest.warns(UserWarning, match="1 unknown items"):
+    with pytest.warns(UserWarning, match="1 unknown item"):
         long([(1, "a", "x")], gold={1: "x", 2: "x"})

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from sklearn_iaa import Annotations
-from sklearn_iaa._annotations import align_to_items
+from sklearn_iaa._annotations.rows import by_id
 from sklearn_iaa.exceptions import InputWarning
 
 BIG = 2**60  # as floats, BIG and BIG + 1 are equal
@@ -136,7 +136,7 @@ def test_compound_items_take_an_order_of_rows_and_gold(items):
     assert votes.n_votes.tolist() == [1, 0, 1, 1]
     assert votes.gold.tolist() == [None, None, "x", None]
     assert votes.with_gold(votes.gold[::-1]).gold.equals(votes.gold)
-    assert np.asarray(votes)[[0, 2, 3]].tolist() == ["y", "y", "x"]
+    assert np.asarray(votes)[[0, 2, 3]].tolist() == ["y", "x", "x"]
 
 
 @pytest.mark.parametrize(
@@ -156,9 +156,9 @@ def test_bad_compound_items(table, options, message):
 def test_values_are_aligned_by_key_and_never_by_the_last_position():
     items = pd.Index(["b", "a", "c", "a"])
     values = pd.Series([1, 1, 2, 3], index=["a", "a", "b", "z"])
-    with pytest.warns(InputWarning, match=r"by names 1 unknown items, such as \['z'\]"):
-        assert align_to_items(values, items, "by").tolist() == [2, 1, None, 1]
-    assert align_to_items(values, items, extra_ok=True).tolist() == [2, 1, None, 1]
-    assert align_to_items({}, items).tolist() == [None] * 4
+    with pytest.warns(InputWarning, match=r"by names 1 unknown item, such as \['z'\]"):
+        assert by_id(values, items, "by").tolist() == [2, 1, None, 1]
+    assert by_id(values, items, "by", extra_ok=True).tolist() == [2, 1, None, 1]
+    assert by_id({}, items, "by").tolist() == [None] * 4
     with pytest.raises(ValueError, match="two different"):
-        align_to_items(pd.Series([1, 2], index=["a", "a"]), items)
+        by_id(pd.Series([1, 2], index=["a", "a"]), items, "by")

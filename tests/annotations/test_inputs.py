@@ -139,10 +139,12 @@ def test_a_transposed_table_warns(rng):
         Annotations.from_wide(rng.randint(2, size=(5, 3000)))
 
 
-def test_shuffled_gold_beside_votes_without_ids_warns():
+def test_shuffled_gold_beside_votes_without_ids_is_refused():
     frame = pd.DataFrame({"a": list("xyz"), "b": list("xyz")}, index=[2, 0, 1])
-    with pytest.warns(UserWarning, match=r"gold.to_numpy\(\)"):
-        assert Annotations.from_wide(frame.to_numpy(), gold=frame["a"]).gold.tolist() == list("yzx")
+    with pytest.raises(ValueError, match=r"gold.to_numpy\(\)"):
+        Annotations.from_wide(frame.to_numpy(), gold=frame["a"])
+    named = frame["a"].rename_axis("item")
+    assert Annotations.from_wide(frame.to_numpy(), gold=named).gold.tolist() == list("yzx")
     with warnings.catch_warnings(action="error"):
         for table, gold in (frame, frame["a"][::-1]), (frame.to_numpy(), frame["a"].to_numpy()):
             assert Annotations.from_wide(table, gold=gold).gold.tolist() == list("xyz")

@@ -57,3 +57,16 @@ def test_a_missing_or_unknown_prediction_is_wrong_with_or_without_gold():
     for scored in votes, votes.with_gold(list("xyyy")):
         with pytest.warns(InputWarning, match="no prediction"):
             assert metrics.corrected_accuracy(scored, ["x", "y", None, "z"]) == 0.5
+
+
+def test_random_gold_moves_the_score_to_the_truth(rng):
+    # The annotators and the predictions all follow one guess, which is right on 45% of the items.
+    truth = rng.randint(3, size=2000)
+    guess = np.where(rng.rand(2000) < 0.45, truth, (truth + 1) % 3)
+    votes = simulate_votes(guess, 0.8 * np.eye(3) + 0.2 / 3, random_state=0)
+    errors = []
+    for n_gold in 0, 20, 200, 2000:
+        checked = votes.with_gold(dict(enumerate(truth[:n_gold])))
+        errors.append(abs(ranking_score(checked, guess) - (guess == truth).mean()))
+    assert errors[0] > 0.5
+    assert np.less(errors[1:], [0.25, 0.07, 1e-12]).all()

@@ -140,10 +140,8 @@ def test_two_series_are_matched_by_their_index(rng):
     # Two annotators' rows of one long table share no index, and line up by position.
     with pytest.warns(InputWarning, match="nothing in common"):
         assert metrics.cohen_kappa(first, first.set_axis(range(40, 80))) == 1
-    with pytest.warns(InputWarning, match="by position"):
-        assert (
-            metrics.cohen_kappa(first.set_axis(range(0, 80, 2)), pd.Series(first.to_numpy())) == 1
-        )
+    with pytest.raises(ValueError, match="only in part"):
+        metrics.cohen_kappa(first.set_axis(range(0, 80, 2)), pd.Series(first.to_numpy()))
 
 
 @settings(max_examples=15)

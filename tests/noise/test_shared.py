@@ -79,7 +79,7 @@ def test_em_and_gold_each_recover_an_asymmetric_matrix():
 def test_a_class_that_is_never_paired_keeps_its_items():
     table = [[0, 0]] * 50 + [[1, 1]] * 50 + [[0, 1]] * 10 + [[2, None]] * 50
     with pytest.warns(UserWarning, match=r"\[2\] never occur on an item with two"):
-        labeler = PosteriorLabeler().fit(table)
+        labeler = PosteriorLabeler(NoiseTransitionEstimator()).fit(table)
     assert labeler.predict_proba(table)[-1, 2] > 0.95
     assert labeler.noise_.prior_[2] == pytest.approx(51 / 273)
 
@@ -161,13 +161,13 @@ def test_batches_add_up_even_when_classes_come_late(method, animals):
 
 
 def test_em_has_no_partial_fit():
-    with pytest.raises(ValueError, match="all the votes at once"):
+    with pytest.raises(AttributeError, match="all the votes at once"):
         NoiseTransitionEstimator(method="em").partial_fit([[0, 0]])
 
 
 def test_cifar10n_reaches_its_targets(real):
     table, gold = real("cifar10n"), real("cifar10n", "gold")["label"].to_numpy()
-    labeler = PosteriorLabeler()
+    labeler = PosteriorLabeler(NoiseTransitionEstimator())
     proba = labeler.fit_transform(Annotations.from_long(table))
     assert (proba.argmax(axis=1) == gold).mean() >= 0.918
     assert -np.log(proba[np.arange(len(gold)), gold]).mean() <= 0.32

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._arrays import Floats, Ints
-from ..._votes.coded import NO_GOLD, CodedVotes
+from ..._votes.coded import NO_GOLD, CodedVotes, Stated
 from ..._votes.collect import collect
 from .. import guards
 from ..labels import BLANK, as_list, encode_labels, is_mark, locate
@@ -34,7 +34,12 @@ def encode_on_scale(
 
 
 def collect_votes(
-    item: Ints, annotator: Ints | None, label: Ints, shape: tuple[int, int, int], repeats: str
+    item: Ints,
+    annotator: Ints | None,
+    label: Ints,
+    shape: tuple[int, int, int],
+    repeats: str,
+    stated: Stated | None = None,
 ) -> CodedVotes:
     """Store the votes that are not blank; ``shape`` counts items, annotators and classes."""
     if not shape[2]:
@@ -47,10 +52,11 @@ def collect_votes(
         voted = label != BLANK
         item, label = item[voted], label[voted]
         annotator = None if annotator is None else annotator[voted]
+        stated = stated and stated.among(np.flatnonzero(voted))
     if annotator is None:
         gold = np.full(shape[0], NO_GOLD, np.int32)
         return tally(item, label, np.ones(len(label)), gold, shape[2])
-    return collect(item, annotator, label, shape, repeats)
+    return collect(item, annotator, label, shape, repeats, stated)
 
 
 def tally(item: Ints, label: Ints, weight: Floats, gold: Ints, n_classes: int) -> CodedVotes:

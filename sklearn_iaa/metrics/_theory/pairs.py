@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._arrays import Floats, Ints
+from ..._theory.tie_break import first_votes_in
 from ..._votes.coded import CodedVotes
 from .distance import one_step
 from .estimate import Coefficient, coefficient, share_of_chance
@@ -24,7 +25,7 @@ class PairTables(NamedTuple):
     n_items: Floats  # (n_cells,); fractions where repeats share a vote
 
 
-def pair_tables(votes: CodedVotes) -> PairTables:
+def pair_tables(votes: CodedVotes, first_votes: int | None = None) -> PairTables:
     """Count how often one annotator voted i where another voted j."""
     C, A = votes.n_classes, votes.n_annotators
     used, column = np.unique(
@@ -32,7 +33,16 @@ def pair_tables(votes: CodedVotes) -> PairTables:
     )
     who, label = np.divmod(used, C)
     cast = votes.matrix(column, len(used))
-    cells = (cast.T @ cast).tocoo()
+    if first_votes is None:
+        cells = (cast.T @ cast).tocoo()
+    else:
+        unlike, alike = (
+            (cast.T @ votes.matrix(column, len(used), votes.weight * chance)).tocoo()
+            for chance in _chances_of_being_first(votes, first_votes)
+        )
+        unlike.data[label[unlike.row] == label[unlike.col]] = 0
+        alike.data[label[alike.row] != label[alike.col]] = 0
+        cells = (unlike + alike).tocoo()
     kept = who[cells.row] < who[cells.col]
     first, second, n_items = cells.row[kept], cells.col[kept], cells.data[kept]
     key = who[first] * A + who[second]
@@ -42,6 +52,17 @@ def pair_tables(votes: CodedVotes) -> PairTables:
     return PairTables(
         annotators, pair, label[first[by_pair]], label[second[by_pair]], n_items[by_pair]
     )
+
+
+def _chances_of_being_first(votes: CodedVotes, k: int) -> tuple[Floats, Floats]:
+    """Return the chance that a vote and an unlike one, or a like one, are among the first ``k``."""
+    first, row, m = first_votes_in(votes, k), votes.item, votes.n_votes
+    pair = (first.n_votes * (first.n_votes - 1) / np.maximum(m * (m - 1), 1) * first.scale)[row]
+    n_alike = votes.sparse_counts()[row, votes.label]
+    in_unanimous = (
+        k * (k - 1) * first.unanimous[row, votes.label] / np.maximum(n_alike * (n_alike - 1), 1)
+    )
+    return pair, np.maximum(pair - first.scale[row] * in_unanimous, 0).round(12)
 
 
 def _distance_to_a_random_vote(
@@ -61,8 +82,9 @@ def _distance_to_a_random_vote(
 def cohen_kappa(tables: PairTables, distance: Floats) -> tuple[Coefficient, Floats]:
     """Return each pair's kappa and share of equal votes, as arrays of shape (n_pairs,)."""
     _, pair, first, second, weight = tables
-    n_items = np.bincount(pair, weight).round()
-    share, seen = weight / n_items[pair], distance[first, second]
+    total = np.bincount(pair, weight)
+    n_items = np.maximum(total.round(), 1)
+    share, seen = weight / total[pair], distance[first, second]
     by_chance = (
         _distance_to_a_random_vote(pair, first, second, share, distance)
         + _distance_to_a_random_vote(pair, second, first, share, distance)

@@ -8,15 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from ..._arrays import Floats, normalize
+from ..._theory.tie_break import first_votes_in, without_tie_breakers
 from ..._votes.coded import CodedVotes
 from .distance import nominal, one_step
 from .estimate import Coefficient, coefficient, share_of_chance
-
-
-def _sparse_counts(votes: CodedVotes) -> Any:
-    counts = votes.matrix(votes.label, votes.n_classes).copy()
-    counts.sum_duplicates()
-    return counts
 
 
 def _distance_within_rows(counts: Any, distance: Floats) -> Floats:
@@ -48,12 +43,18 @@ class PooledAgreement:
     """The coefficients of one set of votes, in which some item has two."""
 
     def __init__(self, votes: CodedVotes) -> None:
-        self._votes = votes
-        self._counts = _sparse_counts(votes)  # (n_items, n_classes)
+        votes, first_votes = without_tie_breakers(votes)
+        self.votes = votes
+        self._counts = votes.sparse_counts()  # (n_items, n_classes)
         m = votes.n_votes
         self._paired = m > 1
         self._per_pair = self._paired / np.maximum(m * (m - 1), 1)
         self._shares = _scale_rows(self._counts, 1 / np.maximum(m, 1))
+        if first_votes is not None:
+            m, scale, unanimous = first_votes_in(votes, first_votes)
+            self._per_pair *= scale
+            self._shares = _scale_rows(self._shares - unanimous, scale)
+        self._n_by_item = m
         # Alpha weighs an item by its votes, and the other coefficients weigh items alike.
         self._by_votes, self._alike = (
             normalize(m * self._paired),
@@ -64,7 +65,7 @@ class PooledAgreement:
     @property
     def votes_by_class(self) -> Floats:
         """The votes for each class, on items with two or more."""
-        return self._paired @ self._counts
+        return (self._paired * self._n_by_item) @ self._shares
 
     @cached_property
     def _repeats(self) -> tuple[Any, Any]:
@@ -72,18 +73,19 @@ class PooledAgreement:
 
         An annotator's repeats on one item share a vote, and make no pair with each other.
         """
-        votes = self._votes
+        votes = self.votes
         shared = np.flatnonzero(votes.weight < 1)
         starts = np.flatnonzero(~votes.same_as_previous()[shared])
         rows = replace(
             votes,
             indptr=np.append(starts, len(shared)),
             label=votes.label[shared],
+            stated=None,
             weight_if_uneven=votes.weight[shared],
         )
         place = (votes.item[shared[starts]], np.arange(len(starts)))
         to_items = sparse.csr_array((np.ones(len(starts)), place), (votes.n_items, len(starts)))
-        return _sparse_counts(rows), to_items
+        return rows.sparse_counts(), to_items
 
     def _disagreement(self, distance: Floats) -> Floats:
         """Return each item's mean distance between two annotators' votes."""
@@ -120,12 +122,12 @@ class PooledAgreement:
     def raw(self) -> Coefficient:
         """Return the share of an item's pairs of votes that agree, as a mean over items."""
         # Even where one class occurs, a vote could have differed.
-        distance, always = nominal(max(self._votes.n_classes, 2)), np.ones(self._votes.n_items)
+        distance, always = nominal(max(self.votes.n_classes, 2)), np.ones(self.votes.n_items)
         return self._against(distance, self._alike, always, self._alike)
 
     def fleiss_kappa(self) -> Coefficient:
         """Return Fleiss' kappa."""
-        return self._against_class_shares(nominal(self._votes.n_classes), self._alike)
+        return self._against_class_shares(nominal(self.votes.n_classes), self._alike)
 
     def alpha(self, distance: Floats) -> Coefficient:
         """Return Krippendorff's alpha."""
@@ -133,7 +135,7 @@ class PooledAgreement:
 
     def gwet_ac(self, distance: Floats) -> Coefficient:
         """Return Gwet's AC1 or AC2, whose class shares count the items with one vote too."""
-        C, voted = len(distance), normalize(np.sign(self._votes.n_votes))
+        C, voted = len(distance), normalize(np.sign(self.votes.n_votes))
         if C == 1:
             return Coefficient(np.nan, np.nan, self._n_items)
         distance = distance / distance.max()
