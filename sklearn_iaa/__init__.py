@@ -22,6 +22,7 @@ if _typing.TYPE_CHECKING:
     from ._noise.evidence import Evidence
     from ._noise.known import KnownNoise
     from ._noise.shared import NoiseTransitionEstimator
+    from ._project.project import Project
 
 __all__ = [
     "Annotations",
@@ -30,6 +31,7 @@ __all__ = [
     "KnownNoise",
     "NoiseTransitionEstimator",
     "PosteriorLabeler",
+    "Project",
     "SoftLabelClassifier",
     "audit",
     "bounds",
@@ -50,6 +52,7 @@ _DEFINED_IN = {
     "KnownNoise": "_noise.known",
     "NoiseTransitionEstimator": "_noise.shared",
     "PosteriorLabeler": "_labeler",
+    "Project": "_project.project",
     "SoftLabelClassifier": "_learning.soft",
 }
 

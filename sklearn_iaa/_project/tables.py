@@ -28,7 +28,7 @@ _FORMULA, _HARMLESS = r"^[\s\v\pZ]*[-=+@]", r"^[\s\v\pZ]*[-+@][0-9.]*$"
 def _slices(chunks: Chunks) -> Iterator[pd.DataFrame]:
     for chunk in chunks:
         step = max(_CELLS_AT_ONCE // chunk.shape[1], 1)
-        yield from (chunk.iloc[start : start + step] for start in range(0, len(chunk), step))
+        yield from (chunk.iloc[start : start + step] for start in range(0, len(chunk) or 1, step))
 
 
 def _text_cells(texts: Any, delimiter: str, escape: bool, shown: bool) -> Any:
@@ -69,6 +69,8 @@ def write_delimited(chunks: Chunks, file: BinaryIO, delimiter: str, escape: bool
     for number, chunk in enumerate(_slices(chunks)):
         if not number:
             file.write((delimiter.join(as_text(list(chunk)).to_pylist()) + "\n").encode())
+        if chunk.empty:
+            continue
         columns = [
             _number_cells(column.to_numpy())
             if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf"
@@ -82,7 +84,11 @@ def write_delimited(chunks: Chunks, file: BinaryIO, delimiter: str, escape: bool
 
 
 def _write_json(chunks: Chunks, file: BinaryIO, lines: bool) -> None:
-    parts = (c.to_json(orient="records", lines=lines, force_ascii=False) for c in _slices(chunks))
+    parts = (
+        c.to_json(orient="records", lines=lines, force_ascii=False)
+        for c in _slices(chunks)
+        if len(c)
+    )
     if lines:
         file.writelines(part.encode() for part in parts)
         return

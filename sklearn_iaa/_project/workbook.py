@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import pandas as pd
 
@@ -19,15 +19,6 @@ EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _EXCEL_INTEGERS = 10**15
 # Widths of columns, in characters. A column is fitted to its first rows, and longer text wraps.
 _NARROWEST, _WIDEST, _FITTED_ROWS = 10, 70, 200
-_AS_TEXT = "@"
-_ANSWER_COLOUR = "#FFF7D6"
-
-
-class Choices(NamedTuple):
-    """What a person may answer."""
-
-    answers: list[str]
-    takes_several: bool
 
 
 @contextmanager
@@ -104,35 +95,6 @@ def layout(book: Any, table: pd.DataFrame, looks: Mapping[str, dict[str, Any]]) 
         look = {"text_wrap": True, "valign": "top"} | looks.get(str(name), {})
         found.append((width, book.add_format(look)))
     return found
-
-
-def write_review(table: pd.DataFrame, choices: Mapping[str, Choices], file: BinaryIO) -> None:
-    """Write a sheet whose gold columns offer their answers in a drop-down list."""
-    with workbook(file) as book:
-        from xlsxwriter.utility import xl_range_abs
-
-        # Formatted as text, so that a chosen "007", "1-2" or "=1+1" stays what it is.
-        look = {"num_format": _AS_TEXT, "bg_color": _ANSWER_COLOUR, "border": 7}
-        sheet = write_sheet(
-            book, "review", [table], layout(book, table, dict.fromkeys(choices, look))
-        )
-        # A list that is spelled out in the rule could hold no comma, and only 255 characters.
-        lists = book.add_worksheet("answers")
-        lists.hide()
-        for row, (name, found) in enumerate(choices.items()):
-            for place, answer in enumerate(found.answers):
-                write_cell(lists, row, place, answer)
-            rule = {
-                "validate": "list",
-                "source": f"=answers!{xl_range_abs(row, 0, row, len(found.answers) - 1)}",
-                "show_error": not found.takes_several,
-                "error_type": "warning",
-                "error_message": "No annotator gave this answer. Keep it as a new class?",
-            }
-            if found.takes_several:
-                rule["input_message"] = "To give several options, join them with |."
-            column = table.columns.get_loc(name)
-            sheet.data_validation(1, column, len(table), column, rule)
 
 
 def write_report(sheets: Mapping[str, Any], file: BinaryIO) -> None:

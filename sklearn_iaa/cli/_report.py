@@ -1,5 +1,7 @@
 """The ``report`` command."""
 
+import itertools
+import shlex
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +12,6 @@ import typer
 from ..io._options import split_list
 from ._console import cautions, plainly, say, working
 from ._flags import Force
-from ._review import review_command
 from ._source import Source
 
 if TYPE_CHECKING:
@@ -19,6 +20,15 @@ if TYPE_CHECKING:
 # Groups x classes. Past this, the column is an id or a text, and the table is of no use.
 _MOST_SHARES = 100_000
 _NO_GROUP = "(empty)"
+
+
+def review_command(source: Source, n_items: int, is_random: bool) -> str:
+    """Return a command line that reviews the same votes, into a file that does not exist yet."""
+    stem = "random" if is_random else "doubtful"
+    names = (f"{stem}{f'-{number}' * (number > 1)}.xlsx" for number in itertools.count(1))
+    output = next(name for name in names if not Path(name).exists())
+    own = ["-n", str(n_items), *["--random"] * is_random, "-o", output]
+    return shlex.join(["sklearn-iaa", "review", *source.arguments(), *own])
 
 
 def _keeping(source: Source, by: str | None) -> Source:
@@ -73,13 +83,13 @@ def report(
         if output.suffix.lower() not in (".html", ".htm", ".xlsx"):
             raise ValueError(f"Cannot write {output.name}: a report's name ends in .html or .xlsx.")
         from .._messages import warn
+        from .._project.account import account
         from .._project.report.compose import compose
         from .._project.report.page import render
         from .._project.report.question import questions_of
         from .._project.report.workbook import sheets
         from .._project.workbook import write_report
         from ..exceptions import InputWarning
-        from ._account import account
         from ._labels import fit_questions, question_tables
 
         source, noise = _keeping(source, by), source.noise()

@@ -1,38 +1,55 @@
 """The ``review`` command."""
 
-import itertools
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ._console import plainly, say, working
-from ._flags import Force
+from ._console import in_flags, plainly, say
+from ._flags import By, Force, MaxError, output_flag
+from ._progress import progress
 from ._source import Source
 
 if TYPE_CHECKING:
-    from .._annotations import Annotations
+    from .._project.sheet.write import ReviewSheet
 
 
-def review_command(source: Source, n_items: int, is_random: bool) -> str:
-    """Return a command line that reviews the same votes, into a file that does not exist yet."""
-    stem = "random" if is_random else "doubtful"
-    names = (f"{stem}{f'-{number}' * (number > 1)}.xlsx" for number in itertools.count(1))
-    output = next(name for name in names if not Path(name).exists())
-    own = ["-n", str(n_items), *["--random"] * is_random, "-o", output]
-    return shlex.join(["sklearn-iaa", "review", *source.arguments(), *own])
+def _write(sheet: "ReviewSheet", output: Path | None, force: bool) -> str:
+    """Write the sheet, and return what to do with it."""
+    from .._project.output import standard_output
+    from .._project.tables import table_writer
 
-
-def _is_lone_without_gold(votes: "Annotations") -> bool:
-    return bool(len(votes.annotators) == 1 and votes.gold.isna().all())
+    if output is None:
+        table_writer(None, "review sheet")([sheet.to_frame()])
+    else:
+        sheet.save(output, force=force)
+    if output is not None and output.suffix.lower() == ".json":
+        with standard_output() as file:
+            file.write(sheet.label_studio_interface.encode())
+        return (
+            f"Import {output} into Label Studio, with the labelling interface that is on standard "
+            "output. Export the answers as JSON or CSV, and give that file with --gold."
+        )
+    step = f"Fill in {', '.join(sheet.choices)} from the top, and give the file with --gold."
+    if (sheet.to_frame()["drawn"] == "doubtful").any():
+        step += " Answer where the suggestion is right too: an empty cell counts as not checked."
+    if several := [found.answers for found in sheet.choices.values() if found.takes_several]:
+        step += f" Join several options with |, and write {several[0][-1]} for none of them."
+    return step if len(sheet) else ""
 
 
 def review(
     source: Source,
     n_items: Annotated[
-        int, typer.Option("--number", "-n", metavar="N", min=1, help="How many items to list.")
-    ] = 100,
+        int | None,
+        typer.Option(
+            "--number",
+            "-n",
+            metavar="N",
+            min=1,
+            help="How many items to list: by default 100, or as many as --max-error needs.",
+        ),
+    ] = None,
     random: Annotated[
         bool,
         typer.Option(
@@ -41,51 +58,37 @@ def review(
     ] = False,
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="OUT",
-            help="A .xlsx, .csv or .tsv sheet, or .json tasks for Label Studio; "
-            "by default CSV on standard output.",
+        output_flag(
+            "A .xlsx, .csv or .tsv sheet, or .json tasks for Label Studio; by default CSV on "
+            "standard output."
         ),
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="The seed of --random.")] = 0,
+    by: By = None,
+    max_error: MaxError = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=0, help="Start another random order than the earlier sheets'."
+        ),
+    ] = None,
     force: Force = False,
 ) -> None:
     """Write items for a person to check. Filled in, the sheet goes back through --gold."""
     with plainly():
-        from .._project.output import check_target
+        with progress(2) as step:
+            step("reading the votes")
+            from .._project.account import account
+            from .._project.output import check_target
+            from .._project.project import USUAL_ROWS, batch_of
+            from .._project.sheet.write import check_name
 
-        check_target(output, *source.inputs)
-        from .._messages import count
-        from .._project.sample import at_random, lacks_gold, least_sure
-        from ..io._project import read_project
-        from ._account import account
-        from ._labels import fit_questions, question_tables
-        from ._review_sheet import sheet_writer
-
-        write, noise = sheet_writer(output, force), source.noise()
-        with working("Reading the votes and choosing the items"):
-            # A random sample needs no model, so it can be the first gold for a lone annotator.
-            project = read_project(source.files, source.options) if random else source.read()
-            if not (n_open := int(lacks_gold(project).sum())):
-                raise ValueError(
-                    "Every item has gold, so none is left to check. Leave out --gold or, if the "
-                    "gold is in the votes' own file, give --no-gold."
-                )
-            if not random and any(map(_is_lone_without_gold, project.questions.values())):
-                raise ValueError(
-                    "With a single annotator and no gold, nothing shows which labels are in doubt. "
-                    "Give --random for the first sheet."
-                )
-            results = None if random else question_tables(project, fit_questions(project, noise))
-            rows = at_random(project, seed) if results is None else least_sure(project, results)
-        rows = rows[: min(n_items, n_open)]
-        next_step = write(project, rows, results)
-        how = "drawn at random" if random else "the likeliest errors first"
-        of_all = " These are all that have no gold." * (n_open < n_items)
-        for line in *account(project), f"Listed {count(len(rows), 'item')}, {how}.{of_all}":
+            check_target(output, *source.inputs)
+            if output is not None:
+                check_name(output)
+            project = source.project(by)
+            step("choosing the items")
+            n = n_items or USUAL_ROWS
+            sheet = project.review(n, random=random, by=by, max_error=max_error, seed=seed)
+        next_step = _write(sheet, output, force)
+        for line in *account(batch_of(project).study), *map(in_flags, sheet.notes), next_step:
             say(line)
-        if project.kept.columns.empty:
-            say("To see each item's text in the sheet, name its column with --keep.")
-        say(next_step)

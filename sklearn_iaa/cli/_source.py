@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import Field, dataclass, fields
+from dataclasses import Field, dataclass, fields, replace
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,7 +13,7 @@ from ..io._options import Options, split_list
 from ._console import joined_list
 
 if TYPE_CHECKING:
-    from ..io._project import Project
+    from .._project.project import Project
 
 _DEFAULT_MODEL = "annotator"
 _REPEATABLE = ("gold", "history", "order")
@@ -44,15 +44,25 @@ class Source:
 
     def noise(self) -> Any:
         """Return the unfitted model."""
-        from .._noise.annotator import AnnotatorNoiseEstimator
-        from .._noise.shared import NoiseTransitionEstimator
-        from .._validation import check_choice
+        from .._project.batch import noise_model
 
-        models = {"annotator": AnnotatorNoiseEstimator, "shared": NoiseTransitionEstimator}
-        check_choice("model", self.model, tuple(models))
-        return models[self.model]()
+        return noise_model(self.model)
 
-    def read(self) -> "Project":
+    def keeping(self, column: str | None) -> "Source":
+        """Keep one more column, which so is not taken for an annotator's."""
+        if column is None:
+            return self
+        keep = self.options.keep or ""
+        keep = [*(split_list(keep) if isinstance(keep, str) else keep), column]
+        return replace(self, options=replace(self.options, keep=list(dict.fromkeys(keep))))
+
+    def project(self, by: str | None = None) -> "Project":
+        """Read the files, with the column of groups if there is one."""
+        from .._project.project import Project
+
+        return Project(self.files, model=self.model, **vars(self.keeping(by).options))
+
+    def read(self) -> Any:
         """Read the files."""
         from ..io._project import read_project
 
@@ -71,7 +81,7 @@ class Source:
         return project
 
 
-def _warn_of_labels_as_gold(project: "Project") -> None:
+def _warn_of_labels_as_gold(project: Any) -> None:
     from .._messages import warn
     from ..exceptions import InputWarning
     from ..io._names import find

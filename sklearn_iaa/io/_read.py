@@ -169,9 +169,10 @@ def read_questions(path: Paths, **options: Any) -> dict[str, "Annotations"]:
 
 
 def _read(path: Paths, options: Options) -> dict[str, "Annotations"]:
-    from ._project import read_project
+    from .._project.sheet.read import with_given_gold
     from ._question import with_notes
+    from ._study import read_study
 
-    project = read_project(path, options)
-    kept = {} if options.keep is None else {"kept": project.kept.to_dict("list")}
-    return {name: with_notes(votes, **kept) for name, votes in project.questions.items()}
+    study = with_given_gold(read_study(path, options))
+    kept = {} if options.keep is None else {"kept": study.kept.to_dict("list")}
+    return {name: with_notes(votes, **kept) for name, votes in study.questions.items()}

@@ -50,6 +50,15 @@ class Account:
         answers = reading.ballots.question.uses
         self.data_fields = [n for n in self.fields if not is_own(n) and n not in answers]
 
+    @property
+    def annotators(self) -> pd.Index:
+        """The names of those who voted."""
+        return pd.Index(list(self._reading.ballots.annotator.uses), dtype=object)
+
+    def varies(self, name: str) -> bool:
+        """Tell whether an item's rows differ in a column."""
+        return varies_within(self._reading.items, self._reading.fields[name])
+
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(name)
 
@@ -59,8 +68,8 @@ class Account:
         fields, items = self._reading.fields, self._reading.items
         return [
             name
-            for name in (self.ignored_columns if self.layout in PLAIN else self.data_fields)
-            if name in fields
+            for name in (self.fields if self.layout in PLAIN else self.data_fields)
+            if name not in self.item_columns
             and is_free_text(fields[name][np.unique(items.codes, return_index=True)[1]])
             and not varies_within(items, fields[name])
         ]

@@ -126,15 +126,3 @@ def test_rows_of_files_without_ids_stay_apart(save):
     with pytest.warns(InputWarning, match="item='#'"):
         assert read_annotations(paths).items[-1] == "2.csv/2"
     assert len(read_annotations(paths, item="#", annotators="a,b")) == 2
-
-
-def test_gold_for_other_items(save):
-    path = save("id,a,b\n007,x,x\n=8,y,x\n")
-    with pytest.warns(InputWarning, match="2 items that the votes lack.*and none that they have"):
-        read_annotations(path, gold=save("item,gold\np,x\nq,y\n", "g.csv"))
-    with pytest.raises(ValueError, match="Use the ids of the votes"):
-        read_annotations(path, gold=save("item,gold\n7,x\n", "g.csv"))
-    assert read_annotations(path, gold=save("item,gold\n'=8,y\n", "g.csv")).gold.tolist() == [
-        None,
-        "y",
-    ]

@@ -12,8 +12,8 @@ import pytest
 
 from sklearn_iaa._project.sample import _missed_stretch
 
-from ..cli.running import labels, run
-from .reading import PANEL, TRUTH, Page, fill, read_sheet, succeed
+from ..report.reading import PANEL, TRUTH, Page, fill, read_sheet, succeed
+from .running import labels, run
 
 
 def test_the_loop_improves_a_real_panels_other_labels(real):
@@ -36,7 +36,7 @@ def test_a_random_sheet_does_not_lead_and_follows_its_seed():
         pd.read_csv(io.StringIO(succeed("review", *PANEL, "--random", *flags).stdout))
         for flags in ([], ["-n", 30], ["--seed", 1])
     )
-    assert list(first) == ["item", "text", "system", "gold", "drawn"]
+    assert list(first) == ["item", "text", "system", "gold", "drawn", "fingerprint"]
     assert (first["item"].nunique(), first["gold"].count(), *set(first["drawn"])) == (
         100,
         0,
@@ -52,7 +52,16 @@ def test_a_random_sheet_does_not_lead_and_follows_its_seed():
 def test_the_likeliest_errors_come_first():
     succeed("review", *PANEL, "-n", 60, "-o", "check.csv")
     sheet, found = read_sheet("check.csv").set_index("item"), labels(*PANEL).set_index("item")
-    assert list(sheet) == ["text", "system", "votes", "suggestion", "confidence", "gold", "drawn"]
+    assert list(sheet) == [
+        "text",
+        "system",
+        "votes",
+        "suggestion",
+        "confidence",
+        "gold",
+        "drawn",
+        "fingerprint",
+    ]
     assert found["confidence"][sheet.index].max() <= found["confidence"].drop(sheet.index).min()
     assert sheet["suggestion"].tolist() == found["label"][sheet.index].tolist()
     cast = pd.read_csv(PANEL[0], index_col="item").filter(like="judge").loc[sheet.index[0]]
@@ -150,7 +159,7 @@ def test_label_studio_tasks_come_back_as_gold(export):
     result = succeed("review", *flags, "--random", "-n", 60, "-o", "tasks.json")
     tasks, view = json.loads(Path("tasks.json").read_text()), ElementTree.fromstring(result.stdout)
     shown = {part.get("name"): part.get("value")[1:] for part in view.iter("Text")}
-    assert all(set(task["data"]) == {*shown.values(), "drawn"} for task in tasks)
+    assert all(set(task["data"]) == {*shown.values(), "drawn", "fingerprint"} for task in tasks)
     (question,) = view.iter("Choices")
     assert question.get("toName") in shown
     assert {choice.get("value") for choice in question} == set(TRUTH)

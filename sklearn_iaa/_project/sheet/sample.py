@@ -1,0 +1,221 @@
+"""The one judge of which gold is a random sample of the batch, and so may measure.
+
+A random sheet lists the first items of the project's random order. The sample is every item up to
+the last one that such a sheet answers, on whichever sheet it got its gold. So nothing rests on a
+sheet's word: an item that was skipped, or added later, shows as a gap in that order.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..._annotations import Annotations, coded_votes
+from ..._arrays import Bools, Ints
+from ..._messages import Message, count
+from ...audit._sample import sign_of_picking
+from .identity import DRAWN, RANDOM, Identity
+from .read import GoldSheet
+
+# Each gap widens an interval by its worst case, which past this share leaves little to say.
+_MOST_GAPS = 0.1
+# The chance with which rows are taken for a stretch of an order that they were not drawn in.
+_COINCIDENCE = 1e-6
+# Format 1 kept no seed, and no count of the items, so these many of each are tried.
+_OLD_SEEDS, _OLD_SIZES = 50, 10_000
+_TELLING_ROWS = 15
+# At most this share of truly random samples is said to miss a part of the file.
+_FALSE_ALARMS = 0.001
+_MARK = re.compile(rf"{RANDOM}(?: by (.+))?", re.IGNORECASE | re.DOTALL)
+_DRAW = Message("Draw the next sheet with ", {"random": True})
+
+
+class Sample(NamedTuple):
+    """The verdict on a question's gold. Each array covers the batch."""
+
+    items: Bools  # the gold that measures
+    gaps: Bools  # items without gold that belong to the sample
+    strata: Ints | None = None  # the groups, if each was drawn at a rate of its own
+    covers_all: bool = True  # False if it may have been drawn only from the items without gold
+    is_assumed: bool = False  # that it is random could not be checked
+    to_draw: int = 0  # the gaps, also where they are too many to measure anything
+    doubts: Sequence[str] = ()
+
+
+class _Draw(NamedTuple):
+    """The items whose turn has come, according to one sheet."""
+
+    name: str
+    items: Bools
+    by: str | None = None
+    covers_all: bool = True
+    is_assumed: bool = False
+
+
+def _is_stretch(turns: Ints, n_items: int) -> bool:
+    """Tell whether items lie too close together in an order for chance to explain it."""
+    n = len(turns)
+    return bool(n * ((np.ptp(turns) + 1) / n_items) ** (n - 1) < _COINCIDENCE)
+
+
+def _up_to_the_last(turns: Ints, answered: Ints, groups: Ints) -> Bools:
+    """Mark each group's items up to the last that was answered."""
+    last = np.full(groups.max() + 1, -1)
+    np.maximum.at(last, groups[answered], turns[answered])
+    return turns <= last[groups]
+
+
+def _old_order(n_items: int, seed: int) -> Ints:
+    """Return the rows in the order in which format 1 drew them."""
+    return np.random.default_rng(seed).permutation(n_items)
+
+
+def _was_drawn_from_fewer(listed: Ints, n_items: int) -> bool:
+    """Tell whether the first rows of a sheet rise and fall as those of a shorter file would."""
+    pattern = listed[:_TELLING_ROWS].argsort()
+    sizes = range(len(listed), min(n_items, _OLD_SIZES)) if len(listed) >= _TELLING_ROWS else ()
+    return any((_old_order(n, 0)[:_TELLING_ROWS].argsort() == pattern).all() for n in sizes)
+
+
+def _of_format_1(name: str, listed: Ints, answered: Ints, n_items: int) -> _Draw:
+    """Read rows that are marked as random, in the order of their drawing if it can be found."""
+    orders = (_old_order(n_items, seed).argsort() for seed in range(_OLD_SEEDS))
+    turns = next((turns for turns in orders if _is_stretch(turns[listed], n_items)), None)
+    if is_assumed := turns is None:
+        if _was_drawn_from_fewer(listed, n_items):
+            return _Draw(name, np.ones(n_items, dtype=bool))  # any item may be missing from it
+        turns = np.zeros(n_items, dtype=int)
+        turns[listed] = np.arange(len(listed))
+    drawn = np.isin(np.arange(n_items), listed) & (turns <= turns[answered].max())
+    return _Draw(name, drawn, covers_all=False, is_assumed=is_assumed)
+
+
+def _draws(
+    sheet: GoldSheet, is_answered: Bools, identity: Identity, groups_of: Callable[[str], Ints]
+) -> Iterator[_Draw]:
+    n_items = len(is_answered)
+    rows = sheet.rows[sheet.rows["place"].between(0, n_items - 1)].drop_duplicates("place")
+    for (mark, seed), part in rows.groupby([DRAWN, "seed"], sort=False):
+        listed, found = part["place"].to_numpy(), _MARK.fullmatch(mark)
+        answered = listed[is_answered[listed]]
+        if not len(answered) or (mark and not found):
+            continue
+        by, turns = found and found[1], identity.turns(int(seed or 0))
+        # A sheet that has lost its marks may still show the order.
+        if (found and seed) or by or _is_stretch(turns[listed], n_items):
+            groups = groups_of(by) if by else np.zeros(n_items, dtype=int)
+            yield _Draw(sheet.name, _up_to_the_last(turns, answered, groups), by)
+        elif found:
+            yield _of_format_1(sheet.name, listed, answered, n_items)
+
+
+def _picking(entries: Sequence[Annotations], sampled: Bools, has_gold: Bools) -> str | None:
+    """Find a sign that holds whether the sample was drawn before the other gold, or after it."""
+    rest = sampled | ~has_gold
+    signs = (
+        sign_of_picking(votes, sampled) and sign_of_picking(votes[rest], sampled[rest])
+        for votes in entries
+    )
+    return next(filter(None, signs), None)
+
+
+def _missed_stretch(items: pd.Index, sampled: Bools, has_gold: Bools) -> list[str]:
+    """Describe a run of items that is too long for a random sample to have missed it."""
+    stretch = np.cumsum(sampled)[~has_gold]  # by open item: the sampled items before it
+    longest = items[~has_gold][stretch == np.bincount(stretch).argmax()]
+    # Each of the n + 1 gaps between n random items is that long with at most this chance.
+    n = int(sampled.sum())
+    if (n + 1) * (1 - len(longest) / len(items)) ** n >= _FALSE_ALARMS:
+        return []
+    return [
+        Message(
+            f"The gold has none of the {len(longest):,} items from {longest[0]!r} to "
+            f"{longest[-1]!r}. If they differ from the rest, the measurements do not hold for "
+            "them. ",
+            _DRAW,
+            ", whose sample can be checked.",
+        )
+    ]
+
+
+def _checked_by_its_votes(
+    sample: Sample, entries: Sequence[Annotations], has_gold: Bools
+) -> Sample:
+    """Take gold of unknown origin as random, unless its votes show otherwise."""
+    if sign := _picking(entries, sample.items, has_gold):
+        doubt = Message(
+            f"The gold is no random sample: {sign}. It corrects the labels, and measures nothing. ",
+            _DRAW,
+            ".",
+        )
+        return Sample(*np.zeros((2, len(has_gold)), dtype=bool), doubts=[doubt])
+    missed = _missed_stretch(entries[0].items, sample.items, has_gold)
+    return sample._replace(doubts=[*sample.doubts, *missed])
+
+
+def _of_draws(draws: list[_Draw], has_gold: Bools, groups_of: Callable[[str], Ints]) -> Sample:
+    """Join the draws that have few gaps."""
+    sound = [draw for draw in draws if (~has_gold[draw.items]).mean() <= _MOST_GAPS]
+    # What cannot be checked gives way to what can.
+    sound = [draw for draw in sound if not draw.is_assumed] or sound
+    drawn = np.any([np.zeros_like(has_gold), *(draw.items for draw in sound)], axis=0)
+    gaps, doubts = drawn & ~has_gold, []
+    # An item is a gap only if it can be told from the others.
+    missed = [draw for draw in draws if not draw.items.all() and (draw.items & ~drawn).any()]
+    to_draw = int(np.any([gaps, *(draw.items & ~has_gold for draw in missed)], axis=0).sum())
+    causes = "were skipped, added after the draw, or left empty in a sheet that was sorted"
+    remedy = Message(_DRAW, ", giving all earlier sheets as gold: it lists them first.")
+    if not sound and not missed:
+        cause = f"Nothing is measured, since items were added after {draws[0].name} was drawn. "
+        doubts = [Message(cause, _DRAW, ".")]
+    elif to_draw:
+        effect = "The intervals allow for the worst." if sound else "Nothing is measured."
+        if to_draw > gaps.sum() and sound:
+            effect = f"So only {count(int((drawn & has_gold).sum()), 'gold item')} can measure."
+        cause = f"The random sample lacks the gold of {count(to_draw, 'item')}, which {causes}. "
+        doubts = [Message(cause, effect, " ", remedy)]
+    columns = [groups_of(by) for by in dict.fromkeys(draw.by for draw in sound) if by]
+    return Sample(
+        drawn & has_gold,
+        gaps,
+        np.unique(columns, axis=1, return_inverse=True)[1].ravel() if columns else None,
+        covers_all=all(draw.covers_all for draw in sound),
+        is_assumed=any(draw.is_assumed for draw in sound),
+        to_draw=to_draw,
+        doubts=doubts,
+    )
+
+
+def judge_sample(
+    question: str, entries: Sequence[Annotations], sheets: Sequence[GoldSheet], identity: Identity
+) -> Sample:
+    """Find a question's random gold; ``entries`` are its votes on the batch."""
+    has_gold = np.all([coded_votes(votes).has_gold for votes in entries], axis=0)
+    if has_gold.all() or not has_gold.any():
+        return Sample(has_gold, np.zeros_like(has_gold))
+
+    def groups_of(by: str) -> Ints:
+        if not any(by in account.fields for account in identity.study.accounts):
+            raise ValueError(
+                f"The gold was drawn from each group of {by!r}, and the votes no longer have that "
+                f"column. Put it back, or write 'doubtful' under {DRAWN!r} in that sheet."
+            )
+        return pd.factorize(identity.cells([by])[by][: len(has_gold)])[0]
+
+    draws, is_marked = [], np.zeros_like(has_gold)
+    for sheet in sheets:
+        named = sheet.answers["item"][sheet.answers["question"].isin(["", question])]
+        # A mark such as "?" is no answer.
+        is_answered = identity.study.items[: len(has_gold)].isin(named) & has_gold
+        draws += _draws(sheet, is_answered, identity, groups_of)
+        marked = sheet.rows["place"][sheet.rows[DRAWN] != ""]
+        is_marked |= is_answered & np.isin(np.arange(len(has_gold)), marked)
+    if draws:
+        sample = _of_draws(draws, has_gold, groups_of)
+    else:
+        unmarked = has_gold & ~is_marked
+        no_gaps = np.zeros_like(has_gold)
+        sample = Sample(unmarked, no_gaps, covers_all=False, is_assumed=bool(unmarked.any()))
+    return _checked_by_its_votes(sample, entries, has_gold) if sample.is_assumed else sample

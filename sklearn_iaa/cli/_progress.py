@@ -1,0 +1,35 @@
+"""Showing on a terminal what a command is doing, once it has taken a while."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_PATIENCE, _TICK = 1.0, 0.25  # in seconds
+_CLEAR_LINE = "\r\x1b[K"
+
+
+@contextmanager
+def progress(n_steps: int, *, is_wanted: bool = True) -> Iterator[Callable[[str], None]]:
+    """Yield a function to call at the start of each step, with what that step does."""
+    steps: list[str] = []
+    if not (is_wanted and sys.stderr.isatty()):
+        yield steps.append
+        return
+    start, done = time.monotonic(), threading.Event()
+
+    def show() -> None:
+        done.wait(_PATIENCE)
+        while not done.wait(_TICK):
+            step = f"Step {min(len(steps), n_steps)} of {n_steps}: {''.join(steps[-1:])}"
+            line = f"{_CLEAR_LINE}{step} ({time.monotonic() - start:.0f} s)"
+            print(line, end="", file=sys.stderr, flush=True)
+
+    (thread := threading.Thread(target=show, daemon=True)).start()
+    try:
+        yield steps.append
+    finally:
+        done.set()
+        thread.join()
+        print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
