@@ -20,7 +20,7 @@ from .._noise.shared import NoiseTransitionEstimator
 from .._validation import check_choice
 from ..io._names import require
 from ..io._study import Study
-from .labels import ticked_sets
+from .labels import checkboxes_of, ticked_sets
 from .sheet.identity import Identity
 from .sheet.read import GoldSheet
 
@@ -149,7 +149,7 @@ class Batch:
 
     @cached_property
     def _results(self) -> dict[str, pd.DataFrame]:
-        boxes = self.study.checkboxes
+        boxes = checkboxes_of(self.study)
         return {
             name: ticked_sets({option: self.fits[key].table for option, key in boxes[name].items()})
             if name in boxes

@@ -5,6 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from ..io._study import Study
+
+
+def checkboxes_of(study: Study) -> dict[str, dict[str, str]]:
+    """Return the questions whose answers are sets. A lone checkbox is a question of yes or no."""
+    return {name: boxes for name, boxes in study.checkboxes.items() if study.asked[name] != [name]}
+
 
 def ticked_sets(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Return the options that are ticked, joined by "|", and the probability of each."""

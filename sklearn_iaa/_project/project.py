@@ -15,7 +15,7 @@ from ..io._options import Options
 from ..io._study import read_study
 from .account import account
 from .batch import Batch, noise_model, noting
-from .labels import output_table
+from .labels import checkboxes_of, output_table
 from .sheet.identity import Identity, refuse_reused_ids
 from .sheet.read import GoldSheet, read_gold, with_sheets
 
@@ -214,7 +214,7 @@ def report_on(
     results, questions = batch.results(max_error), []
     for name, keys in study.asked.items():
         fits, audits = [batch.fits[key] for key in keys], batch.audits[name]
-        options = study.checkboxes.get(name, [None])
+        options = checkboxes_of(study).get(name, [None])
         entries = [
             Entry(option, audit.votes, fit.noise, fit.proba, audit)
             for option, fit, audit in zip(options, fits, audits, strict=True)

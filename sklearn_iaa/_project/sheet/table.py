@@ -12,7 +12,7 @@ from ..._arrays import Ints
 from ...io import _names
 from ...io._cells import text_of
 from ...io._study import Study
-from ..labels import beside
+from ..labels import beside, checkboxes_of
 
 _MOST_IN_A_TALLY = 5
 
@@ -37,7 +37,7 @@ def choices_of(study: Study) -> dict[str, Choices]:
     """Return what each gold column may hold."""
     choices = {}
     for question in study.asked:
-        if question in study.checkboxes:
+        if question in checkboxes_of(study):
             found = Choices([*study.checkboxes[question], _nothing(study, question)], True)
         else:
             votes = study.questions[question]
@@ -50,7 +50,7 @@ def choices_of(study: Study) -> dict[str, Choices]:
 def _tallies(study: Study, question: str, rows: Ints) -> list[str]:
     """Write the votes on some items, as in "bug (3), other (1)"."""
     coded = [coded_votes(study.questions[entry]).take(rows) for entry in study.asked[question]]
-    if is_boxes := question in study.checkboxes:
+    if is_boxes := question in checkboxes_of(study):
         counts = sparse.csr_array(np.hstack([box.dense_counts()[:, 1:] for box in coded]))
         names = list(study.checkboxes[question])
     else:
