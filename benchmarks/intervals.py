@@ -16,8 +16,8 @@ from tqdm import tqdm
 
 from sklearn_iaa import Annotations, AnnotatorNoiseEstimator
 from sklearn_iaa._annotations import majority_codes
-from sklearn_iaa._noise.held_out import cross_fitted_posterior
 from sklearn_iaa.audit._audit import Audit
+from sklearn_iaa.audit._design import Sample
 from sklearn_iaa.audit._intervals import wilson
 from sklearn_iaa.audit._sample import sign_of_picking
 
@@ -42,7 +42,7 @@ def audits(votes: Annotations, truth: np.ndarray, n: int, draws: int) -> Iterato
     for seed in range(draws):
         sampled = np.random.default_rng([seed, n, len(votes)]).permutation(len(votes)) < n
         checked = votes.with_gold(np.where(sampled, votes.classes[truth], np.nan))
-        yield Audit(checked, cross_fitted_posterior(noise, checked), sampled)
+        yield Audit(noise, checked, Sample(sampled))
 
 
 def ppi(y: np.ndarray, f: np.ndarray, sampled: np.ndarray) -> tuple[float, float]:

@@ -1,130 +1,351 @@
 """Any number of estimates from one out-of-fold posterior."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._annotations import Annotations, class_ranks, coded_votes
-from .._arrays import Bools, Floats, Ints
-from .._messages import preview, warn
-from ..exceptions import InputWarning
-from ..metrics._per_item import NO_PREDICTION, values_by_item
+from .._annotations import Annotations, class_ranks, coded_votes, with_contents
+from .._arrays import Bools, Floats, Ints, normalize
+from .._noise.base import unhedged_evidence
+from .._noise.held_out import cross_fitted_posterior, shuffled
+from .._theory.posterior import row_max
+from .._votes.coded import NO_GOLD
+from ..metrics._per_item import NO_PREDICTION
 from ..metrics._scales import scores_of
-from ._intervals import Groups, Interval, group_means
+from . import _differences
+from ._bound import acceptable
+from ._design import Design, Groups, Sample, design_of
+from ._intervals import Interval, group_means
+from ._scores import Judged, given_prediction, margins
+from ._sources import follows_the_votes, votes_of
+
+OF_A_CLASS = ("precision", "recall", "f1")
+OVERALL = ("accuracy", "f1", "kappa")
 
 
-class Grouping(NamedTuple):
-    """What ``by=`` says: each item's group, and the groups' names."""
+class Triage(NamedTuple):
+    """Which labels may go unchecked."""
 
-    groups: Groups
-    names: pd.Index
+    status: Any  # (n_items,): "gold", "accept" or "check"
+    labels: Ints  # (n_questions, n_items): the class codes that the bound is about
+    confidence: Floats  # (n_items,)
+    to_check: Ints  # rows, least sure first
+    more_to_draw: int  # above 0 if the sample is too small to promise anything
+
+    @property
+    def holds(self) -> bool:
+        """Whether nothing is left to check."""
+        return not len(self.to_check)
 
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """Votes with gold, and what the model made of each item without seeing its own gold."""
+    """Votes with gold, and the model that was fitted on them. Nothing here warns.
 
+    If the model saw further items, ``history`` has them all, and these votes are its first rows.
+    ``predicted`` is always a class code for each item, and ``by`` a group for each, in row order.
+    """
+
+    noise: Any
     votes: Annotations
-    proba: Floats  # (n_items, n_classes), from out_of_fold_posterior
-    sampled: Bools  # (n_items,): the gold items that were drawn at random
+    sample: Sample
     confidence: float = 0.95
+    history: Annotations | None = None
 
     @property
+    def gold(self) -> Ints:
+        """Each item's gold class code, or ``NO_GOLD``."""
+        return coded_votes(self.votes).gold
+
+    @cached_property
+    def sampled(self) -> Bools:
+        """Mark the items that were drawn at random, and have gold."""
+        return self.sample.drawn & (self.gold != NO_GOLD)
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether there is random gold. Without it, estimates are guesses and limits are NaN."""
+        return bool(self.sampled.any())
+
+    @cached_property
+    def proba(self) -> Floats:
+        """Each item's class probabilities: without its own gold, if anything is measured."""
+        if not self.is_measured:
+            return self.noise.transform(self.votes).posterior()
+        return self._cross_fitted(self.gold)
+
+    @cached_property
+    def proba_by_sample(self) -> Floats:
+        """The same by the random gold alone, so that checking other items cannot change it."""
+        gold = np.where(self.sampled, self.gold, NO_GOLD)
+        return self.proba if (gold == self.gold).all() else self._cross_fitted(gold)
+
+    @cached_property
     def labels(self) -> Ints:
-        """The class codes that the model gives, each without the item's own gold."""
+        """The likeliest class codes."""
         return self.proba.argmax(axis=1)
 
+    @cached_property
+    def design(self) -> Design:
+        """Which items each gold item stands for."""
+        sample = self.sample if self.is_measured else Sample(self.sampled)
+        return design_of(sample, self.gold != NO_GOLD, row_max(self.proba), self.confidence)
+
+    def _cross_fitted(self, gold: Ints) -> Floats:
+        votes = self.votes if self.history is None else self.history
+        coded = coded_votes(votes)
+        coded = replace(coded, gold=np.append(gold, coded.gold[len(gold) :]))
+        return cross_fitted_posterior(self.noise, with_contents(votes, coded=coded), len(gold))
+
+    def votes_of(self, annotator: Hashable) -> Ints:
+        """Return an annotator's votes as predictions."""
+        return votes_of(coded_votes(self.votes), self.votes.annotators.get_loc(annotator))
+
+    def share(self, is_true: Bools, chance: Floats) -> Interval:
+        """Estimate how many items a fact is true of, from the gold and the model's chances."""
+        found = group_means(is_true[:, None], chance[:, None], Groups.one(len(chance)), self.design)
+        return Interval(*(value.item() for value in self._if_measured(found)))
+
+    def shipped_accuracy(self) -> Interval:
+        """Estimate the share of the labels that is right, with the gold in its place."""
+        return shipped_accuracy([self])
+
+    def triage(self, max_error: float) -> Triage:
+        """Say which items to check, so that at most this share of all labels is wrong."""
+        return triage([self], max_error)
+
     def class_shares(self, by: Any = None) -> pd.DataFrame:
-        """Estimate each class's share; ``by`` is as in the public function, or a Grouping."""
-        groups, names = read_groups(self.votes, by)
-        coded, ranks = coded_votes(self.votes), class_ranks(self.votes)
-        is_gold = coded.gold[:, None] == np.arange(coded.n_classes)
-        found = self._means(is_gold, self.proba, groups)
+        """Estimate each class's share."""
+        groups, names = self._groups(by)
+        is_gold = self.gold[:, None] == np.arange(len(self.votes.classes))
+        found = group_means(is_gold, self.proba, groups, self.design)
         # Each class is estimated apart. Scale what gold leaves open, so that the shares sum to 1.
         certain = groups.mean(is_gold)
-        rest = found.estimate - certain
+        rest = (found.estimate - certain).clip(0)
         left_open = 1 - certain.sum(axis=1, keepdims=True)
         shares = certain + rest * left_open / rest.sum(axis=1, keepdims=True).clip(1e-300)
-        found = Interval(shares, np.minimum(found.low, shares), np.maximum(found.high, shares))
-
-        shown = np.arange(coded.n_classes) if ranks is None else np.argsort(ranks)
-        index = pd.Index(self.votes.classes[shown], name="class")
+        shown, index = self._shown("class")
         if by is not None:
             index = pd.MultiIndex.from_product([names, index])
-        return _table(Interval(*(value[:, shown] for value in found)), index)
+        return self._table([side[:, shown] for side in found.around(shares)], index)
 
     def mean_score(self, by: Any = None) -> pd.DataFrame:
         """Estimate the mean on an ordered scale."""
-        groups, names = read_groups(self.votes, by)
+        groups, names = self._groups(by)
+        truth, predicted, miss, lowest, span = self._on_unit_scale(None)
+        found = group_means(truth, predicted, groups, self.design, miss=miss, on_a_scale=miss < 1)
+        return self._table([lowest + span * side for side in found], names)
+
+    def accuracy(self, predicted: Ints, by: Any = None) -> pd.DataFrame:
+        """Estimate how often predictions are right, on the items that have one."""
+        groups, names = self._groups(by)
+        rows, is_class = predicted != NO_PREDICTION, predicted >= 0
+        chance = self._belief(predicted)[np.arange(len(predicted)), predicted.clip(0)] * is_class
+        right = is_class & (predicted == self.gold)
+        found = group_means(
+            right[rows, None], chance[rows, None], groups.take(rows), self.design.take(rows)
+        )
+        return self._table(found, names)
+
+    def confusion_matrix(self, predicted: Ints) -> pd.DataFrame:
+        """Estimate how each true class's items are divided among the predictions."""
+        found = self._judged(predicted, predicted != NO_PREDICTION).confusion()
+        shown, classes = self._shown("truth")
+        index = pd.MultiIndex.from_product([classes, classes.rename("predicted")])
+        return self._table([side[np.ix_(shown, shown)] for side in found], index)
+
+    def classification_report(self, predicted: Ints) -> pd.DataFrame:
+        """Estimate each class's precision, recall and F1, and then the overall scores."""
+        rows = predicted != NO_PREDICTION
+        judged, (shown, classes) = self._judged(predicted, rows), self._shown("class")
+        scores = judged.of_classes()
+        found = [np.array(scores[metric])[:, c] for c in shown for metric in scores]
+        found.append(self.accuracy(predicted).to_numpy()[0])
+        for metric in OVERALL[1:]:
+            estimate = judged.counts.score(metric, None)
+            below, above = margins(
+                judged.worth(metric, None, predicted[rows]),
+                self.gold[rows],
+                self.proba[rows],
+                Groups.one(rows.sum()),
+                self.design.take(rows),
+            )
+            least = -1 if metric == "kappa" else 0
+            found.append(np.clip([estimate, estimate - below, estimate + above], least, 1))
+        keys = [(c, metric) for c in classes for metric in scores] + [("all", m) for m in OVERALL]
+        # Levels in the order of the rows let pandas look rows up without asking for a sort.
+        codes, levels = zip(
+            *(pd.Index(part).factorize() for part in zip(*keys, strict=True)), strict=True
+        )
+        return self._table(
+            np.transpose(found), pd.MultiIndex(levels, codes, names=["class", "metric"])
+        )
+
+    def compare_models(
+        self, predictions: Mapping[Hashable, Ints], metric: str = "accuracy", of_class: Any = None
+    ) -> pd.DataFrame:
+        """Estimate the difference in a score between each two models, on the items they share."""
+        rows = np.all([codes != NO_PREDICTION for codes in predictions.values()], axis=0)
+        code = None if of_class is None else self.votes.classes.tolist().index(of_class)
+        judged = [self._judged(codes, rows) for codes in predictions.values()]
+        shared = [codes[rows] for codes in predictions.values()]
+        if metric == "accuracy":
+            given = (np.where(rows, codes, NO_PREDICTION) for codes in predictions.values())
+            scores = np.array([self.accuracy(codes).iloc[0, 0] for codes in given])
+        else:
+            scores = np.array([model.counts.score(metric, code) for model in judged])
+        first, second, index = _pairs(pd.Index([*predictions], tupleize_cols=False))
+
+        def pair(i: int) -> tuple[Floats, Groups]:
+            ours, theirs = (judged[m].worth(metric, code, shared[m]) for m in (first[i], second[i]))
+            return ours - theirs, Groups((shared[first[i]] == shared[second[i]]).astype(int), 2)
+
+        differences = _differences.of_models(
+            scores[first] - scores[second],
+            pair,
+            self.gold[rows],
+            self.proba[rows],
+            self.design.take(rows),
+        )
+        return self._verdicts(differences, index, 1, 1)
+
+    def group_means(self, by: Any, label: Any = None) -> pd.DataFrame:
+        """Estimate each group's mean score, or share of a label, for items like its own."""
+        means, names, lowest, span = self._group_means(by, label)
+        return self._table([lowest + span * s for s in means.interval(self.confidence)], names)
+
+    def compare_groups(self, by: Any, label: Any = None, n_tables: int = 1) -> pd.DataFrame:
+        """Estimate the difference between each two of those means.
+
+        ``n_tables`` such tables share the chance that ``differs`` is ever true by luck.
+        """
+        means, names, _, span = self._group_means(by, label)
+        first, second, index = _pairs(names)
+        return self._verdicts(means.differences(first, second), index, span, n_tables)
+
+    def _group_means(
+        self, by: Any, label: Any
+    ) -> tuple[_differences.GroupMeans, pd.Index, float, float]:
+        groups, names = self._groups(by)
+        truth, predicted, miss, lowest, span = self._on_unit_scale(label)
+        means = _differences.GroupMeans(truth, predicted, groups, self.design, miss)
+        return means, names, lowest, span
+
+    def _on_unit_scale(self, label: Any) -> tuple[Floats, Floats, float, float, float]:
+        """Score the classes from 0 to 1: along their scale, or 1 for one label and 0 for the rest.
+
+        Returned are the gold's scores, the expected scores, the squared size of a typical error,
+        and the true scale's lowest value and span.
+        """
+        if label is not None:
+            unit = np.array([c == label for c in self.votes.classes.tolist()], dtype=float)
+            return unit[self.gold, None], self.proba @ unit[:, None], 1, 0, 1
         scores = scores_of(self.votes)
         lowest, span = scores.min(), np.ptp(scores)
         unit = (scores - lowest) / (span or 1)
-        # The mean squared gap between two different classes.
-        miss = 2 * unit.var(ddof=1) if span else 1
-        is_gold = coded_votes(self.votes).gold[:, None] == np.arange(len(scores))
-        found = self._means(is_gold @ unit[:, None], self.proba @ unit[:, None], groups, miss=miss)
-        return _table(Interval(*(lowest + span * value for value in found)), names)
+        miss = 2 * unit.var(ddof=1) if span else 1  # the mean over pairs of different classes
+        return unit[self.gold, None], self.proba @ unit[:, None], miss, lowest, span
 
-    def accuracy(self, predicted: Ints, by: Any = None) -> pd.DataFrame:
-        """Estimate how often class codes are right, on the items that have one."""
-        groups, names = read_groups(self.votes, by)
-        is_class, given = predicted >= 0, predicted != NO_PREDICTION
-        right = is_class & (predicted == coded_votes(self.votes).gold)
-        chance = np.zeros(len(predicted))
-        chance[is_class] = self.proba[is_class, predicted[is_class]]
-        return _table(self._means(right[:, None], chance[:, None], groups, rows=given), names)
+    def _belief(self, predicted: Ints) -> Floats:
+        """Return the class probabilities that predictions are to be judged by.
 
-    def _means(
-        self,
-        truth: Any,
-        predicted: Floats,
-        groups: Groups,
-        *,
-        rows: Any = slice(None),
-        miss: float = 1,
-    ) -> Interval:
-        known = coded_votes(self.votes).has_gold[rows]
-        found = group_means(
-            truth[rows].astype(float),
-            predicted[rows],
-            groups.take(rows),
-            known=known,
-            sampled=self.sampled[rows],
-            confidence=self.confidence,
-            miss=miss,
-        )
-        if self.sampled.any():
-            return found
-        return found._replace(low=found.low * np.nan, high=found.high * np.nan)
+        Without random gold to correct them, they must allow for what the predictions know and
+        the votes do not. Otherwise each mistake of the votes would count against the predictions.
+        """
+        if self.is_measured:
+            return self.proba
+        if (predicted == self.labels).all() or follows_the_votes(predicted, self.votes):
+            return self.proba
+        evidence = unhedged_evidence(self.noise, self.votes)
+        likelihood = normalize(evidence.posterior() / evidence.prior)
+        return given_prediction(likelihood, Groups(predicted, len(evidence.prior)))
 
+    def _judged(self, predicted: Ints, rows: Bools) -> Judged:
+        answers = np.where(predicted < 0, len(self.votes.classes), predicted)
+        belief = self._belief(predicted)
+        return Judged(answers[rows], self.gold[rows], belief[rows], self.design.take(rows))
 
-def read_groups(votes: Annotations, by: Any) -> Grouping:
-    """Line ``by=`` up with the items; None makes one group of all."""
-    if isinstance(by, Grouping):
-        return by
-    if by is None:
-        return Grouping(Groups(np.zeros(len(votes), dtype=int), 1), pd.Index(["all"], name="group"))
-    if isinstance(by, str):
-        if by not in votes.items.names:
-            raise ValueError(
-                f"Got by={by!r}, which is none of the columns that name the items. Give a group "
-                f"for each item, as with table.groupby('task')[{by!r}].first()."
-            )
-        by = votes.items.get_level_values(by)
-    values = pd.Index(values_by_item(by, votes, "by"), tupleize_cols=False).infer_objects()
-    if isinstance(dtype := getattr(by, "dtype", None), pd.CategoricalDtype):
-        values = values.astype(dtype)
-    if values.hasnans:
-        warn(
-            f"by= gives no group to the items {preview(votes.items[values.isna()])}. They are "
-            "shown together, as the group NaN.",
-            InputWarning,
-        )
-    codes, names = values.factorize(sort=True, use_na_sentinel=False)
-    return Grouping(Groups(codes, len(names)), names.rename(getattr(by, "name", None) or "group"))
+    def _groups(self, by: Any) -> tuple[Groups, pd.Index]:
+        if by is None:
+            return Groups.one(len(self.votes)), pd.Index(["all"], name="group")
+        values = pd.Index(by, tupleize_cols=False)
+        codes, names = values.factorize(sort=True, use_na_sentinel=False)
+        return Groups(codes, len(names)), names.rename(values.name or "group")
+
+    def _shown(self, name: str) -> tuple[Ints, pd.Index]:
+        """Return the class codes, along the scale if there is one, and their labels."""
+        ranks = class_ranks(self.votes)
+        shown = np.arange(len(self.votes.classes)) if ranks is None else np.argsort(ranks)
+        return shown, pd.Index(self.votes.classes[shown], name=name)
+
+    def _if_measured(self, found: Any) -> Interval:
+        estimate, low, high = found
+        factor = 1 if self.is_measured else np.nan
+        return Interval(estimate, low * factor, high * factor)
+
+    def _table(self, found: Any, index: pd.Index) -> pd.DataFrame:
+        columns = self._if_measured(found)._asdict()
+        return pd.DataFrame({name: value.ravel() for name, value in columns.items()}, index)
+
+    def _verdicts(
+        self, differences: _differences.Differences, index: pd.Index, span: float, n_tables: int
+    ) -> pd.DataFrame:
+        found, differs, more_gold = differences.verdicts(self.confidence, n_tables)
+        table = self._table([side * span for side in found], index)
+        if not self.is_measured:
+            return table.assign(differs=False, more_gold=np.nan)
+        return table.assign(differs=differs, more_gold=more_gold)
 
 
-def _table(found: Interval, index: pd.Index) -> pd.DataFrame:
-    return pd.DataFrame({name: value.ravel() for name, value in found._asdict().items()}, index)
+def _pairs(names: pd.Index) -> tuple[Ints, Ints, pd.MultiIndex]:
+    """Return each pair once."""
+    first, second = np.triu_indices(len(names), 1)
+    levels = [names.to_flat_index()] * 2
+    return first, second, pd.MultiIndex(levels, [first, second], names=["first", "second"])
+
+
+def _jointly(audits: Sequence[Audit], probas: list[Floats]) -> tuple[Ints, Bools, Floats, Bools]:
+    """Judge items with several questions, which are right only if every answer is.
+
+    Returned are the labels, which items they get right, the chance of that, and who has all gold.
+    """
+    labels, gold = np.array([p.argmax(axis=1) for p in probas]), np.array([a.gold for a in audits])
+    chance = np.prod([row_max(proba) for proba in probas], axis=0)
+    return labels, (labels == gold).all(axis=0), chance, (gold != NO_GOLD).all(axis=0)
+
+
+def shipped_accuracy(audits: Sequence[Audit]) -> Interval:
+    """Estimate the share of the items whose labels are all right, with the gold in its place."""
+    _, is_right, chance, known = _jointly(audits, [audit.proba for audit in audits])
+    audit = audits[0]
+    sample = audit.sample if audit.is_measured else Sample(audit.sampled)
+    design = design_of(sample, known, chance, audit.confidence)
+    found = group_means(is_right[:, None], chance[:, None], Groups.one(len(known)), design)
+    mended = np.mean(known & ~is_right)
+    return Interval(*(np.minimum(side + mended, 1).item() for side in audit._if_measured(found)))
+
+
+def triage(audits: Sequence[Audit], max_error: float) -> Triage:
+    """Say which items to check, so that at most this share of them has a wrong label."""
+    labels, is_right, chance, known = _jointly(audits, [a.proba_by_sample for a in audits])
+    audit = audits[0]
+    # Items with the same votes are equally sure. A fixed shuffle lets some of them be accepted.
+    order = shuffled(audit.votes.items)
+    order = order[np.argsort(-chance[order], kind="stable")]
+    drawn, accepted = audit.sample.drawn, np.empty(len(order), dtype=bool)
+    accepted[order], more_to_draw = acceptable(
+        (drawn & ~is_right)[order], audit.sample.rate[order], max_error, audit.confidence
+    )
+    status = np.select([known, accepted & ~drawn], ["gold", "accept"], "check")
+    gold = np.array([audit.gold for audit in audits])
+    return Triage(
+        status,
+        np.where(gold == NO_GOLD, labels, gold),
+        np.where(known, 1, chance),
+        order[status[order] == "check"][::-1],
+        0 if known.all() else more_to_draw,
+    )

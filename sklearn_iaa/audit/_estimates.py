@@ -2,47 +2,10 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from .._annotations import Annotations, coded_votes
-from .._annotations.coerce import as_annotations
-from .._arrays import Ints
-from .._messages import count, preview, warn
-from .._noise.annotator import AnnotatorNoiseEstimator
-from .._noise.base import unfrozen
-from .._noise.evidence import Evidence
-from .._noise.held_out import out_of_fold_posterior
-from .._noise.parameter import declared_classes
-from .._validation import check_number
-from ..exceptions import InputWarning
-from ..metrics._per_item import NO_PREDICTION, UNKNOWN_CLASS, predicted_codes
 from ..metrics._scales import scores_of
-from ._audit import Audit, Grouping, read_groups
-from ._sample import random_sample
-
-# Getting all the gold right is suspect once the model, which hears every vote, misses this many.
-_TELLING_MISSES = 2
-
-
-def _read(votes: Any, noise: Any) -> Annotations:
-    if isinstance(votes, Evidence):
-        raise TypeError(
-            "Got Evidence, expected the votes with their gold. Name the model in noise=."
-        )
-    return as_annotations(votes, declared_classes(noise), flat_ok=True)
-
-
-def _audit(
-    votes: Annotations, by: Any, noise: Any, sample: Any, confidence: float
-) -> tuple[Audit, Grouping | None]:
-    """Check the arguments and fit the model; ``by`` comes back lined up with the items."""
-    check_number("confidence", confidence, 0, 1)
-    grouping = None if by is None else read_groups(votes, by)
-    sampled = random_sample(votes, sample, None if grouping is None else grouping.groups)
-    # A frozen model may have seen this gold, so it is fitted afresh like any other.
-    noise = AnnotatorNoiseEstimator() if noise is None else unfrozen(noise)
-    return Audit(votes, out_of_fold_posterior(noise, votes), sampled, confidence), grouping
+from ._arguments import audit_of, read_groups, read_votes, with_predictions
 
 
 def class_shares(
@@ -66,7 +29,9 @@ def class_shares(
         Copies of it are fitted. None means ``AnnotatorNoiseEstimator()``.
     sample : list of item ids, or True or False for each item, default=None
         The gold items that were drawn at random; by default all of them. Other gold still
-        informs the model. A sample whose votes are clearly unlike the rest gives a warning.
+        informs the model. A sample whose votes are clearly unlike the rest is not random, and
+        gives a warning and no intervals. An item of the sample that has no gold widens the
+        intervals by its worst case.
     confidence : float, default=0.95
         How often each interval should hold the truth.
 
@@ -100,8 +65,9 @@ def class_shares(
     >>> bool(low < 0.25 < high < 0.5)
     True
     """
-    audit, by = _audit(_read(votes, noise), by, noise, sample, confidence)
-    return audit.class_shares(by)
+    read = read_votes(votes, noise)
+    groups = read_groups(read, by)
+    return audit_of(read, noise, sample, confidence, groups).class_shares(groups)
 
 
 def mean_score(
@@ -139,10 +105,10 @@ def mean_score(
     >>> audit.mean_score(votes, by=system)["estimate"].round().to_dict()
     {'new': 4.0, 'old': 2.0}
     """
-    read = _read(votes, noise)
+    read = read_votes(votes, noise)
     scores_of(read)  # refuses unordered text before anything is fitted
-    audit, by = _audit(read, by, noise, sample, confidence)
-    return audit.mean_score(by)
+    groups = read_groups(read, by)
+    return audit_of(read, noise, sample, confidence, groups).mean_score(groups)
 
 
 def accuracy(
@@ -173,10 +139,12 @@ def accuracy(
     Returns
     -------
     pandas.DataFrame
-        ``estimate``, ``low`` and ``high``, for each group or in the one row "all".
+        ``estimate``, ``low`` and ``high``, for each group or in the one row "all". Without
+        random gold there is only an estimate, as in :func:`classification_report`.
 
     See Also
     --------
+    classification_report : Precision, recall, F1 and kappa.
     sklearn_iaa.inspection.annotator_table : Every annotator's accuracy on gold.
     sklearn_iaa.metrics.corrected_accuracy : Ranks candidates without gold.
 
@@ -193,48 +161,7 @@ def accuracy(
     >>> bool(low < 0.8 < high)
     True
     """
-    if isinstance(predictions, Annotations) and not isinstance(votes, Annotations):
-        raise TypeError("The predictions come first: call accuracy(predictions, votes).")
-    read = _read(votes, noise)
-    predicted = None if predictions is None else _read_predictions(predictions, read)
-    audit, by = _audit(read, by, noise, sample, confidence)
-    if predicted is None:
-        return audit.accuracy(audit.labels, by)
-    _warn_if_made_with_gold(predicted, audit)
-    return audit.accuracy(predicted, by)
-
-
-def _read_predictions(predictions: Any, votes: Annotations) -> Ints:
-    predicted = predicted_codes(predictions, votes)
-    if (predicted < 0).all():
-        raise ValueError(
-            f"No prediction is one of the classes {preview(votes.classes)}. Use the same labels "
-            "as the votes."
-        )
-    if (missing := predicted == NO_PREDICTION).any():
-        warn(
-            f"There is no prediction for {count(int(missing.sum()), 'item')}, such as "
-            f"{preview(votes.items[missing])}. The accuracy is that on the other items.",
-            InputWarning,
-        )
-    if (unknown := predicted == UNKNOWN_CLASS).any():
-        warn(
-            f"The predictions for {count(int(unknown.sum()), 'item')}, such as "
-            f"{preview(votes.items[unknown])}, are none of the classes {preview(votes.classes)}. "
-            "They count as wrong.",
-            InputWarning,
-        )
-    return predicted
-
-
-def _warn_if_made_with_gold(predicted: Ints, audit: Audit) -> None:
-    gold, rows = coded_votes(audit.votes).gold, audit.sampled & (predicted != NO_PREDICTION)
-    misses = np.count_nonzero((audit.labels != gold)[rows])
-    if misses >= _TELLING_MISSES and (predicted == gold)[rows].all():
-        warn(
-            f"The predictions match all {rows.sum():,} gold labels, of which the votes get "
-            f"{misses:,} wrong. If they were made with this gold, as the labels of a model "
-            "fitted on these votes are, this accuracy is too high. For such labels, call "
-            "audit.accuracy(None, votes), which holds each item's gold out.",
-            InputWarning,
-        )
+    read = read_votes(votes, noise, predictions)
+    groups = read_groups(read, by)
+    audit, (predicted,) = with_predictions([predictions], read, noise, sample, confidence, groups)
+    return audit.accuracy(predicted, groups)

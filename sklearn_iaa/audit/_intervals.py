@@ -5,12 +5,14 @@ over all items, corrected by its mean error on the sample. It holds however poor
 is, provided that an item's prediction never saw that item's own value.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse, special, stats
+from scipy import special
 
-from .._arrays import Bools, Floats, Ints
+from .._arrays import Floats
+from ._design import N_PARTS, Design, Groups
 
 # With good votes a sample often holds no error at all. So two errors are imagined, among four
 # more items, as in the interval of Agresti and Coull.
@@ -26,9 +28,13 @@ _THIN_SAMPLE = 5
 class Interval(NamedTuple):
     """Estimates with their limits, all of one shape."""
 
-    estimate: Floats
-    low: Floats
-    high: Floats
+    estimate: Any
+    low: Any
+    high: Any
+
+    def around(self, estimate: Floats) -> "Interval":
+        """Put another estimate in its place, and stretch the limits to hold it."""
+        return Interval(estimate, np.minimum(self.low, estimate), np.maximum(self.high, estimate))
 
 
 def wilson(total: Any, n: Any, confidence: float) -> Interval:
@@ -42,126 +48,99 @@ def wilson(total: Any, n: Any, confidence: float) -> Interval:
     )
 
 
-class Groups(NamedTuple):
-    """A partition of the items."""
-
-    of_item: Ints  # (n_items,)
-    n_groups: int
-
-    def take(self, rows: Bools) -> "Groups":
-        """Return the partition of the marked items."""
-        return Groups(self.of_item[rows], self.n_groups)
-
-    @property
-    def sizes(self) -> Ints:
-        """The number of items in each group, of shape (n_groups, 1)."""
-        return np.bincount(self.of_item, minlength=self.n_groups)[:, None]
-
-    def total(self, values: Floats) -> Floats:
-        """Sum (n_items, n_quantities) into (n_groups, n_quantities)."""
-        n = len(self.of_item)
-        entries = (np.ones(n), self.of_item, np.arange(n + 1))
-        return sparse.csc_array(entries, (self.n_groups, n)) @ values
-
-    def mean(self, values: Floats) -> Floats:
-        """Average within each group; 0 for an empty one."""
-        return self.total(values) / np.maximum(self.sizes, 1)
-
-    def copies_for_one_rate(self, sampled: Bools) -> Floats:
-        """Return how often to count each item, so that all groups are sampled at the lowest rate.
-
-        A random sample of each group is then like one of the whole, only a little more even.
-        The result has shape (n_items,), and is 0 in a group without a sampled item.
-        """
-        rate = self.mean(sampled[:, None].astype(float)).ravel()
-        return (rate / rate[rate > 0].min())[self.of_item]
-
-
 def _from_sample(
-    truth: Floats, predicted: Floats, sampled: Bools, groups: Groups, confidence: float, miss: float
+    truth: Floats, predicted: Floats, cells: Groups, design: Design, miss: float, on_a_scale: bool
 ) -> Interval:
-    """Return the prediction-powered interval, for a simple random sample of these items."""
-    sample, y, f = groups.take(sampled), truth[sampled], predicted[sampled]
-    n, y_mean, f_mean = sample.sizes, sample.mean(y), sample.mean(f)
+    """Return the prediction-powered interval for the mean of each cell."""
+    drawn = design.weight > 0
+    sample, w, y, f = cells.take(drawn), design.weight[drawn, None], truth[drawn], predicted[drawn]
+    size = design.size[:, None]
+    # An unevenly weighted sample is worth n items of an even one.
+    n = sample.total(w) ** 2 / sample.total(w**2).clip(1e-300)
+    y_mean, f_mean = sample.mean(y, w), sample.mean(f, w)
     y, f = y - y_mean[sample.of_item], f - f_mean[sample.of_item]
-    spread = sample.total(f**2) + _SLOPE_PRIOR
-    slope = np.clip((sample.total(y * f) + _SLOPE_PRIOR) / spread, 0, _STEEPEST)
-    shift = groups.mean(predicted) - f_mean
+    spread = n * sample.mean(f**2, w) + _SLOPE_PRIOR
+    slope = np.clip((n * sample.mean(y * f, w) + _SLOPE_PRIOR) / spread, 0, _STEEPEST)
+    guess = cells.mean(predicted, size)
+    shift = guess - f_mean
     estimate = y_mean + slope * shift
 
     error, imagined = y - slope[sample.of_item] * f, _IMAGINED_ERRORS * miss
-    squares = sample.total(error**2) + imagined
-    variance, skew = squares / (n + 2 * imagined), sample.total(error**3) / squares
+    squares = n * sample.mean(error**2, w**2) + imagined
+    variance, skew = squares / (n + 2 * imagined), n * sample.mean(error**3, w**2) / squares
     # As in Wilson's interval, a limit is judged by the variance that would hold if it were the
     # truth: the limits are the roots d of d^2 = reach * (variance + skew * d - d^2).
-    t = special.stdtrit(n + 2 * _IMAGINED_ERRORS - 1, (1 + confidence) / 2)
-    unsampled = 1 - n / np.maximum(groups.sizes, 1)
+    t = special.stdtrit(n + 2 * _IMAGINED_ERRORS - 1, (1 + design.confidence) / 2)
+    unsampled = (1 - n / np.maximum(cells.total(size), 1)).clip(0)
     reach = t**2 * unsampled * (1 / np.maximum(n, 1) + shift**2 / spread)
     lean = reach * skew / (2 * (1 + reach))
     half = np.sqrt(lean**2 + reach * variance / (1 + reach))
     # A mean cannot lie outside [0, 1], and an interval around such a point would shrink to nothing.
     estimate = estimate.clip(0, 1)
     low, high = estimate + lean - half, estimate + lean + half
-    if miss < 1:
-        # On a scale, a rare error may be far larger than the imagined ones. So allow for as many
-        # items at either end of the scale as a sample of this size can overlook.
-        overlooked = unsampled * (1 - (1 - confidence) ** (1 / np.maximum(n, 1)))
+    if on_a_scale:
+        # A rare error may be far larger than the imagined ones. So allow for as many items at
+        # either end of the scale as a sample of this size can overlook.
+        overlooked = unsampled * (1 - (1 - design.confidence) ** (1 / np.maximum(n, 1)))
         low = np.minimum(low, estimate * (1 - overlooked))
         high = np.maximum(high, estimate + overlooked * (1 - estimate))
 
-    alone, thin = wilson(y_mean * n, n, confidence), n < _THIN_SAMPLE
-    return Interval(
-        estimate,
-        np.where(thin, np.minimum(low, alone.low), low),
-        np.where(thin, np.maximum(high, alone.high), high),
-    )
+    alone, thin = wilson(y_mean * n, n, design.confidence), n < _THIN_SAMPLE
+    low = np.where(thin, np.minimum(low, alone.low), low)
+    high = np.where(thin, np.maximum(high, alone.high), high)
+    # The imagined items side with the prediction, so a small sample that happens to lack a class
+    # does not make its share 0.
+    pull = 2 * _IMAGINED_ERRORS * unsampled
+    estimate += (guess - estimate) * pull / (n + pull).clip(1e-300)
+    return Interval(estimate.clip(low, high), low, high)
 
 
 def group_means(
     truth: Floats,
     predicted: Floats,
     groups: Groups,
+    design: Design,
     *,
-    known: Bools,
-    sampled: Bools,
-    confidence: float,
     miss: float = 1.0,
+    on_a_scale: bool = False,
 ) -> Interval:
     """Estimate each group's mean of ``truth``, as arrays of shape (n_groups, n_quantities).
 
-    ``truth`` and ``predicted`` have shape (n_items, n_quantities). ``truth`` is read only on the
-    ``known`` items, of which the ``sampled`` were drawn at random and the others picked somehow.
-    ``miss`` is the squared size of a typical error: 1 for values that are 0 or 1.
+    ``truth`` and ``predicted`` have shape (n_items, n_quantities), and ``truth`` is read only on
+    the known items. ``miss`` is the squared size of a typical error: 1 for values of 0 or 1.
     """
-    size = np.where(groups.sizes > 0, groups.sizes, np.nan)
-    found = _from_sample(truth, predicted, sampled, groups, confidence, miss)
-    if (picked := known & ~sampled).any():
-        # The sample stands for all items if it was drawn first, and only for those left over
-        # if the picking came first. Nothing says which, so the interval covers both.
-        rest = groups.take(~picked)
-        part = _from_sample(
-            truth[~picked], predicted[~picked], sampled[~picked], rest, confidence, miss
-        )
-        exact = groups.take(picked).total(truth[picked])
-        later = Interval(*((exact + rest.sizes * value) / size for value in part))
-        found = Interval(
-            (found.estimate + later.estimate) / 2,
-            np.minimum(found.low, later.low),
-            np.maximum(found.high, later.high),
-        )
-    least = groups.take(known).total(truth[known]) / size
-    most = least + groups.take(~known).sizes / size
-    return Interval(*(np.clip(value, least, most) for value in found))
+    size, known = design.size[:, None], design.known[:, None]
+    least, most = np.where(known, truth, 0.0), np.where(known, truth, 1.0)
+    n_items = np.where(groups.total(size) > 0, groups.total(size), np.nan)
+
+    def means(values: Floats, reading: Design) -> Floats:
+        cells = groups.crossed(reading.part, N_PARTS)
+        found = _from_sample(values, predicted, cells, reading, miss, on_a_scale)
+        totals = np.clip(found, cells.mean(least, size), cells.mean(most, size)) * cells.total(size)
+        return totals.reshape(3, groups.n_groups, N_PARTS, -1).sum(axis=2) / n_items
+
+    return Interval(*design.at_worst(means, truth, predicted))
 
 
-def chance_of_imbalance(
-    in_sample: Ints, in_all: Ints, n_sampled: int, n_items: int
-) -> tuple[float, int]:
-    """Bound the chance that a random sample is as far off as this one, in any of some traits.
+def propagate(function: Callable[[Any, Any], Any], gain: Interval, loss: Interval) -> Interval:
+    """Carry two independent intervals through a function that rises in one and falls in the other.
 
-    ``in_sample`` and ``in_all`` count the items that have each trait. The position of the trait
-    that is furthest off is returned too.
+    Both are seldom at their limits together, so the limits are sought on the ellipse through
+    them (Newcombe, 2011).
     """
-    drawn = stats.hypergeom(n_items, in_all, n_sampled)
-    tail = np.minimum(drawn.cdf(in_sample), drawn.sf(in_sample - 1))
-    return float(min(2 * len(tail) * tail.min(), 1)), int(tail.argmin())
+    angles = np.linspace(0, np.pi / 2, 9)
+
+    def on_the_way(gain_end: Floats, loss_end: Floats) -> list[Floats]:
+        return [
+            function(
+                gain.estimate + np.cos(angle) * (gain_end - gain.estimate),
+                loss.estimate + np.sin(angle) * (loss_end - loss.estimate),
+            )
+            for angle in angles
+        ]
+
+    return Interval(
+        function(gain.estimate, loss.estimate),
+        np.fmin.reduce(on_the_way(gain.low, loss.high)),
+        np.fmax.reduce(on_the_way(gain.high, loss.low)),
+    )

@@ -5,35 +5,26 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from .._annotations import Annotations, coded_votes, majority_codes
 from .._annotations.frames import as_pandas
-from .._arrays import Bools
+from .._arrays import Bools, Ints
 from .._messages import count, preview, warn
 from .._theory.posterior import row_max
 from ..exceptions import InputWarning
 from ..metrics._per_item import values_by_item
-from ._intervals import Groups, chance_of_imbalance
+from ._design import Sample
 
 # How often a sample that is random may be called picked.
 _FALSE_ALARMS = 0.001
+_REMEDY = "Check about 100 random items, and add them with votes.with_gold(...)."
 _SAMPLE_FORMS = "List the ids of the items drawn at random, or give True or False for each item."
 
 
-def gold_sample(votes: Annotations, sample: Any) -> Bools:
-    """Mark the gold items that ``sample=`` names; by default all of them."""
-    has_gold = coded_votes(votes).has_gold
-    if sample is None:
-        return has_gold
-    named = _marked(votes, sample)
-    if (unchecked := named & ~has_gold).any():
-        warn(
-            f"sample= names {count(int(unchecked.sum()), 'item')} without gold, such as "
-            f"{preview(votes.items[unchecked])}. They are left out, which biases the result if "
-            "they were skipped for being hard.",
-            InputWarning,
-        )
-    return named & has_gold
+def drawn_items(votes: Annotations, sample: Any) -> Bools:
+    """Mark the items that ``sample=`` names; by default all that have gold."""
+    return coded_votes(votes).has_gold if sample is None else _marked(votes, sample)
 
 
 def _marked(votes: Annotations, sample: Any) -> Bools:
@@ -59,29 +50,47 @@ def _marked(votes: Annotations, sample: Any) -> Bools:
     return items.isin(ids)
 
 
-def random_sample(votes: Annotations, sample: Any, groups: Groups | None = None) -> Bools:
-    """Return ``gold_sample``, with a warning if it is empty or clearly not random."""
-    sampled = gold_sample(votes, sample)
-    if not sampled.any():
+def random_sample(votes: Annotations, sample: Any, strata: Ints | None, *, without: str) -> Sample:
+    """Read ``sample=``. If it is clearly not random, the sample is empty.
+
+    A warning then says why, as it does without gold, and ends on what follows ``without`` one.
+    """
+    drawn, has_gold = drawn_items(votes, sample), coded_votes(votes).has_gold
+    if not (drawn & has_gold).any():
         warn(
-            "There is no gold for a random sample, so low and high are NaN. The votes alone "
-            "cannot show a mistake that the annotators share, and what is left is the model's own "
-            "guess. Check about 100 random items, and add them with votes.with_gold(...).",
+            "There is no gold for a random sample, and the votes alone cannot show a mistake that "
+            f"the annotators share. So {without}. {_REMEDY}",
             InputWarning,
         )
-    elif (sign := sign_of_picking(votes, sampled, groups)) is not None:
+        return Sample(np.zeros_like(drawn))
+    # Gold that was picked first may have left only the other items to draw from.
+    rest = drawn | ~has_gold
+    if (sign := sign_of_picking(votes, drawn, strata)) and (
+        rest.all()
+        or sign_of_picking(votes[rest], drawn[rest], None if strata is None else strata[rest])
+    ):
         warn(
-            f"The gold items are no random sample: {sign}. So the estimates may be biased, and "
-            "the intervals may miss. In sample=, name only the gold items drawn at random.",
+            f"The gold items are no random sample: {sign}. Gold that was chosen by its answer, "
+            "such as 50 items of each class, or by its votes, does not stand for the other items. "
+            f"So {without}. If a part of it was drawn at random, name that part in sample=. If "
+            f"none was, {_REMEDY[0].lower()}{_REMEDY[1:]}",
             InputWarning,
         )
-    return sampled
+        return Sample(np.zeros_like(drawn))
+    if (gaps := drawn & ~has_gold).any():
+        warn(
+            f"sample= names {count(int(gaps.sum()), 'item')} without gold, such as "
+            f"{preview(votes.items[gaps])}. They may have been skipped for being hard, so the "
+            "result allows for their worst case. Give them gold to narrow it.",
+            InputWarning,
+        )
+    return Sample(drawn, strata)
 
 
-def sign_of_picking(votes: Annotations, sampled: Bools, groups: Groups | None = None) -> str | None:
+def sign_of_picking(votes: Annotations, sampled: Bools, strata: Ints | None = None) -> str | None:
     """Describe how the votes on these items differ from all, if chance cannot explain it.
 
-    Each of the ``groups`` may have been sampled at a rate of its own.
+    Each of the ``strata`` may have been sampled at a rate of its own.
     """
     coded, majority = coded_votes(votes), majority_codes(votes)
     lead = np.concatenate([row_max(chunk.dense_counts()) for _, chunk in coded.chunks()])
@@ -94,7 +103,10 @@ def sign_of_picking(votes: Annotations, sampled: Bools, groups: Groups | None = 
         "have more votes than usual": coded.n_votes > np.median(coded.n_votes),
     }
     names = [*traits, *(f"have a majority for {preview([c])[1:-1]}" for c in votes.classes)]
-    copies = np.ones(len(votes)) if groups is None else groups.copies_for_one_rate(sampled)
+    # Counting each item this often makes all strata look sampled at the lowest rate. A random
+    # sample of each is then like one of the whole, only a little more even.
+    rate = Sample(sampled, strata).rate
+    copies = rate / rate[rate > 0].min()
     in_sample, in_all = (
         np.rint(
             np.append(
@@ -105,8 +117,10 @@ def sign_of_picking(votes: Annotations, sampled: Bools, groups: Groups | None = 
         for weight in (sampled, copies)
     )
     n, n_all = int(sampled.sum()), round(copies.sum())
-    chance, worst = chance_of_imbalance(in_sample, in_all, n, n_all)
-    if chance >= _FALSE_ALARMS:
+    by_chance = stats.hypergeom(n_all, in_all, n)
+    tail = np.minimum(by_chance.cdf(in_sample), by_chance.sf(in_sample - 1))
+    worst = tail.argmin()
+    if 2 * len(tail) * tail[worst] >= _FALSE_ALARMS:
         return None
     return (
         f"{in_sample[worst] / n:.0%} of them {names[worst]}, against "

@@ -6,20 +6,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from .._annotations import Annotations, coded_votes
+from .._annotations import coded_votes
 from .._annotations.coerce import as_annotations
-from .._arrays import Bools, Floats
+from .._arrays import Floats, normalize
 from .._messages import count, preview, warn
-from .._noise.annotator import AnnotatorNoiseEstimator
-from .._noise.held_out import out_of_fold_posterior
+from .._noise.held_out import shuffled
 from .._validation import check_count, check_number
 from ..exceptions import InputWarning
-from ._intervals import wilson
-from ._sample import random_sample
-from ._teams import Limits, choose, held_out_hits
+from ._arguments import audit_of
+from ._audit import Audit
+from ._teams import Candidates, choose, held_out_hits, share_chosen
 
 _STEPS_BY_DEFAULT = 50
+_MEASURED = ["accuracy", "low", "high", "loss", "loss_low", "loss_high", "chosen"]
 
 
 def select_annotators(
@@ -33,9 +34,9 @@ def select_annotators(
 ) -> pd.DataFrame:
     """Say which annotators to keep, and how accurate their joint labels would be.
 
-    Annotators are added one at a time, each the one who best complements those before, so a
-    copy of a good judge comes late. Their votes are weighed by their record on the gold. It
-    suits a panel in which everyone votes on most items.
+    The annotators are ranked by how many gold items they get right, where an item that they
+    skipped counts as a guess. The model's opinion settles ties. It suits a panel in which
+    everyone votes on most items.
 
     The accuracy is cross-validated: the whole choice is made again without each tenth of the
     gold, and scored on that tenth. So it measures the way of choosing, and is not flattered
@@ -45,23 +46,29 @@ def select_annotators(
     ----------
     votes : Annotations
         The votes, with gold. An annotator without a vote on gold is not chosen. Without any
-        gold, annotators are chosen to reproduce the labels of the whole panel.
+        gold, annotators are ranked by how often they match the model's labels.
     n : int, default=None
         How many to keep. By default up to 50, or what the budget allows.
     cost : mapping, Series or array-like of shape (n_annotators,), default=None
-        What each annotator costs, in any unit. They are then chosen by value for money.
-        By default each costs 1.
+        What each annotator costs, in any unit. By default each costs 1.
     budget : float, default=None
-        The most that all may cost together. It is not spent on those who add nothing.
+        The most that all may cost together. Those who would break it are passed over.
     sample, confidence
         As in :func:`class_shares`. All gold chooses, and only the sample is scored.
 
     Returns
     -------
     pandas.DataFrame
-        By annotator, in the order chosen. ``total_cost``, and ``accuracy`` with its limits
-        ``low`` and ``high``, are for keeping that annotator and all above. Without random
-        gold the last three are NaN, with a warning.
+        By annotator, best first. A row is about keeping that annotator and all above.
+
+        - ``total_cost``: what they cost together.
+        - ``accuracy``, ``low``, ``high``: how often their joint labels are right.
+        - ``loss``, ``loss_low``, ``loss_high``: the accuracy with all annotators, less theirs.
+          They are shown to be enough only if ``loss_high`` is a loss that you can accept.
+        - ``chosen``: how often this annotator is in the table when the gold is resampled. Near
+          a half, another would have done as well.
+
+        Without random gold, all but the first are NaN, with a warning.
 
     See Also
     --------
@@ -81,14 +88,13 @@ def select_annotators(
     """
     read = as_annotations(votes)
     coded_votes(read).require_annotator()
-    check_number("confidence", confidence, 0, 1)
     if budget is not None:
         check_number("budget", budget, 0, closed="low")
     if n is not None:
         check_count("n", n, 1)
-    table = selection_table(
-        read, random_sample(read, sample), n=n, cost=cost, budget=budget, confidence=confidence
-    )
+    costs = _read_cost(cost, read.annotators)
+    audit = audit_of(read, None, sample, confidence, without="the accuracy is NaN")
+    table = selection_table(audit, n, costs, budget)
     if table.empty:
         cause = "voted on an item with gold" if budget is None else f"on the gold fits {budget=}"
         raise ValueError(f"No annotator {cause}, so none can be chosen.")
@@ -101,41 +107,52 @@ def select_annotators(
 
 
 def selection_table(
-    votes: Annotations,
-    sampled: Bools,
-    *,
-    n: int | None = None,
-    cost: Any = None,
-    budget: float | None = None,
-    confidence: float = 0.95,
+    audit: Audit, n: int | None = None, costs: Floats | None = None, budget: float | None = None
 ) -> pd.DataFrame:
-    """Choose on all the gold and score on the ``sampled``, without checks or warnings."""
-    coded, costs = coded_votes(votes), _read_cost(cost, votes.annotators)
-    if budget is None:
-        limits = Limits(costs, n or _STEPS_BY_DEFAULT, np.inf)
-    else:
-        limits = Limits(costs, n or len(costs), budget)
-    if not coded.has_gold.any():
-        labels = out_of_fold_posterior(AnnotatorNoiseEstimator(), votes).argmax(axis=1)
-        coded = replace(coded, gold=labels)
-    rows = np.flatnonzero(coded.has_gold)
-    known = coded.take(rows)
-    chosen = choose(known, limits)
-    table = pd.DataFrame(
-        {
-            "total_cost": limits.cost[chosen].cumsum(),
-            "accuracy": np.nan,
-            "low": np.nan,
-            "high": np.nan,
-        },
-        votes.annotators.to_flat_index()[chosen].rename("annotator"),
+    """Choose on all the gold and score on the sample, without checks or warnings."""
+    coded, who = coded_votes(audit.votes), coded_votes(audit.votes).require_annotator()
+    costs = np.ones(coded.n_annotators) if costs is None else costs
+    opinion = coded.weight * (audit.proba[coded.item, coded.label] - 1 / coded.n_classes)
+    candidates = Candidates(
+        np.bincount(who, opinion, coded.n_annotators) / (2 * coded.n_items),
+        costs,
+        n or (_STEPS_BY_DEFAULT if budget is None else len(costs)),
+        np.inf if budget is None else budget,
     )
-    if sampled.any():
-        hits = held_out_hits(known, limits, len(chosen))[sampled[rows]]
-        table[["accuracy", "low", "high"]] = np.transpose(
-            wilson(hits.sum(axis=0), len(hits), confidence)
-        )
+    if not coded.has_gold.any():
+        coded = replace(coded, gold=audit.labels)
+    rows = shuffled(audit.votes.items)
+    rows = rows[coded.has_gold[rows]]
+    known = coded.take(rows)
+    team = choose(known, candidates)
+    table = pd.DataFrame(
+        {"total_cost": costs[team].cumsum()} | dict.fromkeys(_MEASURED, np.nan),
+        audit.votes.annotators.to_flat_index()[team].rename("annotator"),
+    )
+    if audit.is_measured and team:
+        hits = np.zeros((coded.n_items, len(team)))
+        hits[rows] = held_out_hits(known, candidates, len(team))
+        loss = (audit.labels == audit.gold)[:, None] - hits
+        found = _from_gold(audit, hits, 0), _from_gold(audit, loss, -1)
+        table[_MEASURED] = np.vstack([*found, share_chosen(known, candidates)[team]]).T
     return table
+
+
+def _from_gold(audit: Audit, values: Floats, least: int) -> Floats:
+    """Estimate the means of values from ``least`` to 1, for items like these.
+
+    As in the interval of Agresti and Coull, items are imagined at both ends.
+    """
+    weight = normalize(audit.sample.drawn / audit.sample.rate.clip(1e-300))
+    gaps = weight[~audit.sampled].sum()
+    weight, values = normalize(weight[audit.sampled]), values[audit.sampled]
+    n, z = 1 / (weight @ weight), special.ndtri((1 + audit.confidence) / 2)
+    mean, imagined = weight @ values, z**2 / (1 - least) ** 2
+    centre = (n * mean + imagined * (least + 1) / 2) / (n + imagined)
+    square = (n * weight @ values**2 + imagined * (least**2 + 1) / 2) / (n + imagined)
+    half = z * np.sqrt((square - centre**2) / (n + imagined))
+    low, high = (1 - gaps) * (centre - half) + gaps * least, (1 - gaps) * (centre + half) + gaps
+    return np.clip([mean, low, high], least, 1)
 
 
 def _read_cost(cost: Any, annotators: pd.Index) -> Floats:

@@ -15,8 +15,11 @@ from .._theory.posterior import row_max
 from .._validation import check_count, check_number
 from .._votes.coded import CodedVotes
 from ..audit._intervals import wilson
-from ..audit._sample import gold_sample
+from ..audit._sample import drawn_items
 from ._planning import accuracy_curve, gain_of_a_vote
+
+# With fewer gold items, an annotator's confusion is counted against the model's labels.
+_GOLD_TO_MEASURE = 10
 
 
 def _parts(estimator: Any) -> Iterator[Any]:
@@ -72,7 +75,7 @@ def annotator_table(
     votes : Annotations or array-like of shape (n_items, n_annotators)
         The votes, with any gold.
     sample : list of item ids, or True or False for each item, default=None
-        The gold items to measure accuracy on; by default all. Name those that were drawn
+        The gold items to measure on; by default all. Name those that were drawn
         at random, since items picked as doubtful make everyone look worse.
     confidence : float, default=0.95
         How often each interval should hold the annotator's true accuracy.
@@ -82,10 +85,12 @@ def annotator_table(
     pandas.DataFrame
         By annotator: ``n_votes``; ``skill``, as in ``skills_``, or NaN; ``agreement``,
         the share of their votes that match the labels; and the commonest confusion, in
-        which items labelled ``truth`` get the vote ``mistaken_for`` at some ``rate``.
-        A confusion that occurs only once is not shown. Then come ``n_gold``, the gold items
-        that they voted on, and their ``accuracy`` there with Wilson's limits ``low`` and
-        ``high``, or NaN. Only these last four are measured, and owe nothing to the model.
+        which items of the class ``truth`` get the vote ``mistaken_for`` at some ``rate``,
+        out of ``rate_of`` such items. A confusion that occurs only once is not shown. If they
+        voted on 10 gold items or more, it is counted on the gold, and ``measured`` is True.
+        Otherwise it is counted against the model's labels. Last come ``n_gold``, the gold
+        items that they voted on, and their ``accuracy`` there with Wilson's limits ``low`` and
+        ``high``, or NaN.
 
     See Also
     --------
@@ -105,33 +110,43 @@ def annotator_table(
     check_number("confidence", confidence, 0, 1)
     noise = noise_of(estimator)
     read, proba = _read(noise, votes)
-    coded, A = coded_votes(read), len(read.annotators)
-    cast = pd.DataFrame(
-        {
-            "who": coded.require_annotator(),
-            "truth": proba.argmax(axis=1)[coded.item],
-            "vote": coded.label,
-        }
-    )
-    cells = cast.value_counts(sort=False).rename("n").reset_index()
-    cells["rate"] = cells["n"] / cells.groupby(["who", "truth"])["n"].transform("sum")
+    return annotator_rows(noise, read, proba, drawn_items(read, sample), confidence)
+
+
+def annotator_rows(
+    noise: Any, votes: Annotations, proba: Floats, sampled: Bools, confidence: float = 0.95
+) -> pd.DataFrame:
+    """Make ``annotator_table`` from a ready posterior, and the gold items that measure."""
+    coded, A = coded_votes(votes), len(votes.annotators)
+    who, sampled = coded.require_annotator(), sampled & coded.has_gold
+    record = _record_on_gold(coded, sampled, confidence)
+    # The labels come from the votes, and so hide the mistakes that the votes share.
+    is_measured = record["n_gold"] >= _GOLD_TO_MEASURE
+    counted = sampled[coded.item] | ~is_measured[who]
+    labels = np.where(coded.has_gold, coded.gold, proba.argmax(axis=1))[coded.item]
+    cast = pd.DataFrame({"who": who, "truth": labels, "vote": coded.label, "n": coded.weight})
+    cells = cast[counted].groupby(["who", "truth", "vote"], as_index=False).sum()
+    cells["of"] = cells.groupby(["who", "truth"])["n"].transform("sum")
+    cells["rate"] = cells["n"] / cells["of"]
     is_habit = (cells["truth"] != cells["vote"]) & (cells["n"] > 1)
     wrong = cells[is_habit].sort_values(["n", "rate"], kind="stable")
     worst = wrong.drop_duplicates("who", keep="last").set_index("who").reindex(range(A))
-    names, no_class = np.array([*read.classes.tolist(), None], dtype=object), len(read.classes)
-    n_votes = np.bincount(coded.require_annotator(), minlength=A)
-    matches = np.bincount(coded.require_annotator(), cast["truth"] == cast["vote"], A)
+    names, no_class = np.array([*votes.classes.tolist(), None], dtype=object), len(votes.classes)
+    n_votes = np.bincount(who, minlength=A)
     table = pd.DataFrame(
         {
             "n_votes": n_votes,
-            "skill": traits_of(noise).skills.reindex(read.annotators).to_numpy(),
-            "agreement": matches / np.where(n_votes, n_votes, np.nan),
+            "skill": traits_of(noise).skills.reindex(votes.annotators).to_numpy(),
+            "agreement": np.bincount(who, labels == coded.label, A)
+            / np.where(n_votes, n_votes, np.nan),
             "truth": names[worst["truth"].fillna(no_class).to_numpy(int)],
             "mistaken_for": names[worst["vote"].fillna(no_class).to_numpy(int)],
             "rate": worst["rate"].to_numpy(),
-            **_record_on_gold(coded, gold_sample(read, sample), confidence),
+            "rate_of": worst["of"].fillna(0).round().to_numpy(int),
+            "measured": is_measured,
+            **record,
         },
-        read.annotators.to_flat_index().rename("annotator"),
+        votes.annotators.to_flat_index().rename("annotator"),
     )
     return table.sort_values(["skill", "agreement"], ascending=False, kind="stable")
 

@@ -7,21 +7,22 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.stats import binomtest
 
-from sklearn_iaa.audit._intervals import Groups, group_means, wilson
+from sklearn_iaa.audit._design import Groups, Sample, design_of
+from sklearn_iaa.audit._intervals import group_means, wilson
 
 DRAWS, N = 1000, 500
 
 
 def draw(truth, predicted, sampled, known=None, miss=1.0):
     """Return the coverage and mean width; ``sampled`` has shape (DRAWS, N)."""
+    known = sampled if known is None else known
     found = group_means(
         np.tile(truth, DRAWS)[:, None].astype(float),
         np.tile(predicted, DRAWS)[:, None].astype(float),
         Groups(np.repeat(np.arange(DRAWS), N), DRAWS),
-        known=(sampled if known is None else known).ravel(),
-        sampled=sampled.ravel(),
-        confidence=0.95,
+        design_of(Sample(sampled.ravel()), known.ravel(), np.tile(predicted, DRAWS), 0.95),
         miss=miss,
+        on_a_scale=miss < 1,
     )
     covered = (found.low <= truth.mean()) & (truth.mean() <= found.high)
     return covered.mean(), (found.high - found.low).mean()
@@ -73,9 +74,8 @@ def test_limits_are_ordered_and_keep_to_what_the_gold_allows(items):
     truth, predicted, status, group = np.array(items, dtype=float).T
     group = np.unique(group, return_inverse=True)[1]
     groups, known = Groups(group, group.max() + 1), status > 0
-    found = group_means(
-        truth[:, None], predicted[:, None], groups, known=known, sampled=status == 2, confidence=0.9
-    )
+    design = design_of(Sample(status == 2), known, predicted, 0.9)
+    found = group_means(truth[:, None], predicted[:, None], groups, design)
     least, most = (groups.mean(np.where(known, truth, end)[:, None]) for end in (0, 1))
     assert (np.diff([least, found.low, found.estimate, found.high, most], axis=0) > -1e-12).all()
 

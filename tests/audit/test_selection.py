@@ -16,14 +16,26 @@ def judges():
     return truth, table.assign(copy=table["a"])
 
 
-def test_judges_who_complement_each_other_come_first(judges):
-    truth, table = judges
+def test_the_most_accurate_come_first_and_are_scored_together(judges):
+    truth, table = judges[0], judges[1].drop(columns="copy")
     chosen = audit.select_annotators(Annotations.from_wide(table, gold=truth), n=3)
-    assert sorted(chosen.index) == ["a", "b", "c"]
+    assert chosen.index.tolist() == table.eq(truth, axis=0).sum().nlargest(3).index.tolist()
     assert chosen["total_cost"].tolist() == [1, 2, 3]
     majority = table[["a", "b", "c"]].sum(axis=1) > 1
     assert chosen["accuracy"].iloc[-1] == pytest.approx(np.mean(majority == truth))
     assert chosen["low"].iloc[0] < 0.8 < chosen["high"].iloc[0]
+    # One judge is clearly worse than everybody, and the three leave out only a coin.
+    assert chosen["loss_low"].iloc[0] > 0.03 > chosen["loss_high"].iloc[-1]
+    assert (chosen["chosen"] == 1).all()
+
+
+def test_the_choice_shows_its_doubt_and_ignores_the_order_of_rows_and_columns(judges):
+    truth, table = judges[0], judges[1].drop(columns="copy")
+    gold = dict(enumerate(truth[300:400], 300))
+    chosen = audit.select_annotators(Annotations.from_wide(table, gold=gold), n=1)
+    assert 0.25 < chosen["chosen"].item() < 0.95
+    turned = Annotations.from_wide(table.iloc[::-1, ::-1], gold=gold)
+    pd.testing.assert_frame_equal(audit.select_annotators(turned, n=1), chosen)
 
 
 def test_a_budget_is_kept_and_not_wasted(judges):
@@ -31,7 +43,6 @@ def test_a_budget_is_kept_and_not_wasted(judges):
     votes = Annotations.from_wide(table, gold=truth)
     cost = {"a": 5, "b": 0.1, "c": 0.1, "copy": 0.1, "coin": 0.01}
     assert sorted(audit.select_annotators(votes, cost=cost, budget=0.3).index) == ["b", "c", "copy"]
-    # The cheap judge is better value, but would leave too little for the perfect one.
     votes = Annotations.from_wide(table[["a"]].assign(oracle=truth), gold=truth)
     assert audit.select_annotators(votes, cost=[1, 10], budget=10).index.tolist() == ["oracle"]
 

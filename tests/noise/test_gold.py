@@ -16,7 +16,7 @@ from sklearn_iaa import (
     PosteriorLabeler,
 )
 from sklearn_iaa._annotations import coded_votes
-from sklearn_iaa._noise.held_out import out_of_fold_posterior
+from sklearn_iaa._noise.held_out import cross_fitted_posterior, fit_quietly
 from sklearn_iaa._theory.agreement import agreement_sums
 from sklearn_iaa._theory.annotator.features import choose_features
 from sklearn_iaa.datasets import simulate_votes
@@ -193,7 +193,7 @@ def test_gold_helps_among_many_classes(rng):
 def test_no_items_own_gold_shapes_its_held_out_probabilities():
     y, votes = misled_panel(0, 300)
     first, second = (
-        out_of_fold_posterior(AnnotatorNoiseEstimator(), votes.with_gold(gold))
+        cross_fitted_posterior(fit_quietly(None, votes.with_gold(gold)), votes.with_gold(gold))
         for gold in (y[:50], y[:50].mask(y.index[:50] == 7, (y + 1) % 3))
     )
     assert_allclose(first[7], second[7])

@@ -120,7 +120,7 @@ def _teams(question: Question, n_voters: int) -> pd.DataFrame | None:
     if question.is_checkboxes or not is_panel or question.n_sampled < _GOLD_TO_CHOOSE:
         return None
     size = min(_LARGEST_TEAM, n_voters - 1)
-    table = selection_table(question.votes, question.sample.items, n=size)
+    table = selection_table(question.entries[0].audit, size)
     return table.rename(columns={"accuracy": "estimate"}) if len(table) else None
 
 

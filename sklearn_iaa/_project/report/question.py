@@ -10,10 +10,9 @@ import pandas as pd
 
 from ..._annotations import Annotations, class_ranks, coded_votes, majority_codes
 from ..._arrays import Bools, Floats, Ints
-from ..._noise.held_out import cross_fitted_posterior
 from ..._theory.posterior import most_voted
 from ...audit._audit import Audit
-from ...audit._intervals import Groups, group_means
+from ...audit._design import Sample as Drawn
 from ...io._project import Project
 from ..sample import Sample, sample_of
 from .document import Column, texts
@@ -112,15 +111,7 @@ class Question:
 
     def measure(self, is_right: Bools, chance: Floats) -> Estimate:
         """Estimate a share of all items, from the truth on the gold and the model's chances."""
-        found = group_means(
-            is_right[:, None].astype(float),
-            chance[:, None],
-            Groups(np.zeros(len(chance), dtype=int), 1),
-            known=self.has_gold,
-            sampled=self.sample.items,
-            confidence=CONFIDENCE,
-        )
-        return Estimate(*(value.item() for value in found))
+        return Estimate(*self.entries[0].audit.share(is_right, chance))
 
     def _judge(self, answers: Sequence[Ints]) -> tuple[Bools, Floats]:
         """Return where the codes for all entries equal the gold, and the chance that they would."""
@@ -171,10 +162,9 @@ def questions_of(
         sample, entries = sample_of(project, name, list(votes.values())), []
         for key in keys:
             noise, table = fitted[key]
-            proba = held_out = table.iloc[batch, -len(noise.classes_) :].to_numpy()
-            if sample.items.any():
-                held_out = cross_fitted_posterior(noise, project.questions[key])[batch]
-            audit = Audit(votes[key], held_out, sample.items, CONFIDENCE)
+            proba = table.iloc[batch, -len(noise.classes_) :].to_numpy()
+            drawn = Drawn(sample.items)
+            audit = Audit(noise, votes[key], drawn, CONFIDENCE, project.questions[key])
             option = None if key == name else options[key]
             entries.append(Entry(option, votes[key], noise, proba, audit))
         questions.append(Question(name, entries, results[name], sample))

@@ -1,0 +1,170 @@
+"""Scores of some predictions, from their true classes on a sample or from the votes alone."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._arrays import Floats, Ints, normalize
+from ._design import Design, Groups
+from ._intervals import Interval, group_means, propagate
+
+_EM_STEPS, _EM_TOLERANCE = 500, 1e-5
+
+
+def given_prediction(likelihood: Floats, groups: Groups) -> Floats:
+    """Return P(class | votes, prediction), where the groups are the predicted classes.
+
+    P(class | prediction) is fitted by EM, with each item's P(votes | class) fixed. It takes the
+    predictions and the annotators to err independently.
+    """
+    belief = np.empty_like(likelihood)
+    for group in np.unique(groups.of_item):
+        rows = groups.of_item == group
+        theirs, shares = likelihood[rows], normalize(likelihood[rows].sum(axis=0))
+        for _ in range(_EM_STEPS):
+            # One imagined item keeps every share above 0.
+            counts = shares * ((1 / (theirs @ shares)) @ theirs) + 1 / len(shares)
+            shares, before = normalize(counts), shares
+            if np.abs(shares - before).max() < _EM_TOLERANCE:
+                break
+        belief[rows] = normalize(theirs * shares)
+    return belief
+
+
+def _ratio(part: Any, whole: Any) -> Any:
+    return part / np.where(whole > 0, whole, np.nan)
+
+
+def _share(inside: Floats, outside: Floats) -> Floats:
+    return _ratio(inside, inside + outside)
+
+
+class Counts(NamedTuple):
+    """The items of each class, as arrays whose last axis is the classes."""
+
+    hits: Floats  # of this class, and predicted so
+    missed: Floats  # of this class, and predicted otherwise
+    predicted: Floats
+
+    def of_classes(self) -> dict[str, Floats]:
+        """Return each class's scores; NaN where one would divide by 0."""
+        return {
+            "precision": _ratio(self.hits, self.predicted),
+            "recall": _share(self.hits, self.missed),
+            "f1": _ratio(2 * self.hits, self.hits + self.missed + self.predicted),
+        }
+
+    def overall(self) -> dict[str, Floats]:
+        """Return the accuracy, the mean F1 of the classes that occur, and Cohen's kappa."""
+        true = self.hits + self.missed
+        n = true.sum(axis=-1)
+        accuracy, chance = self.hits.sum(axis=-1) / n, (true * self.predicted).sum(axis=-1) / n**2
+        f1 = self.of_classes()["f1"]
+        return {
+            "accuracy": accuracy,
+            "f1": np.nansum(f1, axis=-1) / np.isfinite(f1).sum(axis=-1),
+            "kappa": _ratio(accuracy - chance, 1 - chance),
+        }
+
+    def score(self, metric: str, of_class: int | None) -> Floats:
+        """Return one score, of a class or overall."""
+        if of_class is None:
+            return self.overall()[metric]
+        return self.of_classes()[metric][..., of_class]
+
+
+class Judged:
+    """Predictions beside what is known and believed of the true classes.
+
+    ``predicted`` holds class codes, and n_classes for an answer that is no class.
+    """
+
+    def __init__(self, predicted: Ints, gold: Ints, belief: Floats, design: Design) -> None:
+        self.n_classes = C = belief.shape[1]
+        self.n_predicted = np.bincount(predicted, minlength=C + 1).astype(float)
+        self._design, self._belief, rows = design.merged(belief, Groups(predicted, C + 1))
+        self._predicted, self._truth = predicted[rows], gold[rows, None] == np.arange(C)
+        found = np.array([self._split(c, [c]) for c in range(C)])[..., 0]
+        self._hits, self._missed = Interval(*found[:, 0].T), Interval(*found[:, 1].T)
+        self.counts = Counts(self._hits.estimate, self._missed.estimate, self.n_predicted[:C])
+
+    def _split(self, answer: int, classes: Any) -> Floats:
+        """Count these classes among the items with this answer, and among the others.
+
+        The result's axes are: those two sides; estimate, low and high; the classes.
+        """
+        sides = Groups((self._predicted != answer).astype(int), 2)
+        shares = group_means(self._truth[:, classes], self._belief[:, classes], sides, self._design)
+        return np.nan_to_num(shares * sides.total(self._design.size[:, None])).swapaxes(0, 1)
+
+    def of_classes(self) -> dict[str, Interval]:
+        """Estimate each class's precision, recall and F1."""
+        predicted = self.counts.predicted
+        return {
+            metric: propagate(
+                lambda *counts, metric=metric: Counts(*counts, predicted).of_classes()[metric],  # type: ignore[misc, call-arg]
+                self._hits,
+                self._missed,
+            )
+            for metric in ("precision", "recall", "f1")
+        }
+
+    def confusion(self) -> Interval:
+        """Estimate P(prediction | truth), with a row for each truth."""
+        C = self.n_classes
+        splits = (self._split(answer, slice(None)) for answer in range(C + 1))
+        columns = [propagate(_share, Interval(*ours), Interval(*rest)) for ours, rest in splits]
+        found = Interval(*np.transpose(columns, (1, 2, 0)))
+        # Each cell is estimated apart. Let the errors share what the recall leaves of their row.
+        is_hit, recall = np.eye(C, C + 1, dtype=bool), found.estimate.diagonal()[:, None]
+        errors = np.where(is_hit, 0, found.estimate)
+        errors *= (1 - recall) / errors.sum(axis=1, keepdims=True).clip(1e-300)
+        return Interval(*(side[:, :C] for side in found.around(np.where(is_hit, recall, errors))))
+
+    def worth(self, metric: str, of_class: int | None, predicted: Ints) -> Floats:
+        """Return what each item would add to a score under each true class, to first order.
+
+        The score moves as the mean over the items of this (n_items, n_classes) table does. So an
+        interval for a mean gives one for the score.
+        """
+        (hits, missed, n_predicted), C = self.counts, self.n_classes
+        # Half an item of each class that occurs keeps the slopes finite.
+        hits, missed = hits + (n_predicted > 0) / 2, missed + (hits + missed > 0) / 2
+        step, now = 1e-4 * np.eye(C), Counts(hits, missed, n_predicted).score(metric, of_class)
+        moved = Counts(hits + step, missed, n_predicted), Counts(hits, missed + step, n_predicted)
+        if_hit, if_missed = (
+            np.where(hits + missed > 0, (counts.score(metric, of_class) - now) / 1e-4, 0)
+            for counts in moved
+        )
+        worth = np.where(predicted[:, None] == np.arange(C), if_hit, if_missed)
+        return np.nan_to_num(worth) * len(predicted)
+
+
+def margins(
+    worth: Floats, gold: Ints, belief: Floats, groups: Groups, design: Design
+) -> tuple[float, float]:
+    """Return how far below and above its estimate the mean of the true classes' worth may lie.
+
+    Each group is estimated on its own scale, which helps where the worth hardly varies in one.
+    """
+    squares = np.zeros(2)
+    for group in np.unique(groups.of_item):
+        rows = np.flatnonzero(groups.of_item == group)
+        theirs, chances, every = worth[rows], belief[rows], np.arange(len(rows))
+        if not (span := np.ptp(theirs)) > 1e-6:
+            continue
+        unit = (theirs - theirs.min()) / span
+        # A typical error puts one class in place of another, each as often as it occurs.
+        shares = chances.mean(axis=0)
+        gaps = (unit - unit[every, chances.argmax(axis=1), None]) ** 2 @ shares
+        found = group_means(
+            unit[every, gold[rows], None],
+            (unit * chances).sum(axis=1, keepdims=True),
+            Groups.one(len(rows)),
+            design.take(rows),
+            miss=float(np.clip(gaps.mean() / max(1 - shares @ shares, 1e-9), 1e-9, 1)),
+        )
+        estimate, low, high = np.ravel(found) * span * len(rows) / len(worth)
+        squares += (estimate - low) ** 2, (high - estimate) ** 2
+    below, above = np.sqrt(squares)
+    return below, above
