@@ -65,7 +65,15 @@ class Versioned(metaclass=PickledByPublicName):
     _migrations: ClassVar[Migrations] = {}
 
     def __getstate__(self) -> State:
-        return with_version(super().__getstate__())  # type: ignore[arg-type]
+        return with_version(self._stored(super().__getstate__()))  # type: ignore[arg-type]
 
     def __setstate__(self, state: State) -> None:
-        super().__setstate__(migrated(state, self._migrations))  # type: ignore[misc]
+        super().__setstate__(self._restored(migrated(state, self._migrations)))  # type: ignore[misc]
+
+    def _stored(self, attributes: State) -> State:
+        """Return the attributes with any private objects as plain data."""
+        return attributes
+
+    def _restored(self, state: State) -> State:
+        """Undo ``_stored``."""
+        return state

@@ -9,21 +9,20 @@ from sklearn.exceptions import ConvergenceWarning
 
 from .._arrays import Floats, normalize
 from .._messages import count, preview, warn
-from .._theory.agreement import AgreementSums, chance_kappa, kappa
+from .._theory.agreement import AgreementSums, is_at_chance, is_below_chance, kappa
+from .._theory.annotator.confidence import claimed_accuracy
 from .._theory.annotator.gold import GoldFault
 from .._theory.overruling import Overruling
 from .._theory.shared.estimate import Estimate
+from .._votes.blocks import SumOverBlocks
 from ..exceptions import AgreementWarning, InputWarning
 
 ENOUGH_GOLD = 25
 _ITEMS_PER_CLASS = 10
-# A share of the votes' weight that only repeats other votes, and a share of the items on
-# which the labels depart from the majority vote. Past either, the model may be far wrong.
-_MUCH_REPEATED = 0.12
-_MUCH_AT_STAKE = 0.1
+# With fewer items that have two votes, enough gold knows the noise better than they do.
+_FEW_PAIRS = 10
 # A class is lost if it wins the vote on this many items, and labels so few for each.
 _MANY_WINS, _FEW_LABELS = 20, 0.2
-_GET_GOLD = f"{ENOUGH_GOLD} gold labels, on items drawn at random, would settle it."
 ONE_CLASS = (
     "Only one class occurs among the items with two or more votes, so agreement beyond "
     "chance (kappa, alpha) is undefined. Add items of another class."
@@ -43,11 +42,13 @@ def require_overlap(n_overlap: int, n_annotators: int, *, gold_helps: bool = Fal
         )
 
 
-def is_at_chance(sums: AgreementSums) -> bool:
-    """Tell whether votes cast at random might agree as well as these."""
-    if np.count_nonzero(sums.pairs.sum(axis=1)) < 2:
-        return False
-    return bool(kappa(sums.M) < np.clip(2.5 * chance_kappa(sums), 0.02, 0.2))
+def has_enough_pairs(
+    sum_blocks: SumOverBlocks, sums: AgreementSums, n_annotators: int, n_gold: int
+) -> bool:
+    """Tell whether agreement can measure the noise, and refuse votes where nothing else can."""
+    if not (sums.n_overlap or n_gold or claimed_accuracy(sum_blocks)):
+        require_overlap(0, n_annotators, gold_helps=True)
+    return sums.n_overlap >= (_FEW_PAIRS if n_gold >= ENOUGH_GOLD else 1)
 
 
 def warn_of_agreement(
@@ -86,6 +87,14 @@ def warn_of_agreement(
         )
     if seen.sum() == 1:
         warn(ONE_CLASS, AgreementWarning)
+        return
+    if is_below_chance(sums):
+        warn(
+            f"Annotators agree clearly less often than chance would have it (kappa = "
+            f"{kappa(M):.3f}). Check whether one of them reads the labels the other way round "
+            "or always gives the same label, and whether every column holds votes.",
+            AgreementWarning,
+        )
         return
     if is_at_chance(sums):
         if explained:
@@ -149,26 +158,6 @@ def warn_if_gold_lacks_classes(
             "correction takes many items away from those classes. That is wrong if the gold was "
             "picked by its answer, such as from the top of a sorted file. Add gold for a random "
             "sample of the items.",
-            AgreementWarning,
-        )
-
-
-def warn_if_unsettled(overruling: Overruling, repeated: float, pairs: pd.DataFrame) -> None:
-    """Warn where the labels rest on a reading of the annotators that the votes cannot prove."""
-    at_stake = overruling.at_stake / max(overruling.n_items, 1)
-    if repeated > _MUCH_REPEATED:
-        names = " and ".join(preview([name])[1:-1] for name in pairs.iloc[0, :2])
-        warn(
-            f"Some annotators err together, such as {names}, so about {repeated:.0%} of the "
-            "votes only repeat others. The votes alone cannot show "
-            f"whether a group that agrees is right or shares a mistake. {_GET_GOLD}",
-            AgreementWarning,
-        )
-    elif at_stake > _MUCH_AT_STAKE:
-        warn(
-            f"The labels overrule the majority vote, or settle its ties, on enough items to move "
-            f"the accuracy by {100 * at_stake:.0f} points. That is usually a gain, but the votes "
-            f"alone cannot prove it. {_GET_GOLD}",
             AgreementWarning,
         )
 

@@ -13,7 +13,7 @@ from .._annotations import Annotations, coded_votes, with_classes
 from .._annotations.labels import as_classes, locate
 from .._arrays import Floats
 from .._pickling import Migrations, State
-from .._theory.agreement import AgreementSums, agreement_sums, kappa, sum_agreement
+from .._theory.agreement import AgreementSums, agreement_sums, is_at_chance, kappa, sum_agreement
 from .._theory.annotator.gold import GoldFault
 from .._theory.overruling import compare_with_majority
 from .._theory.posterior import by_vote_shares, log_joint
@@ -157,7 +157,7 @@ class NoiseTransitionEstimator(NoiseModel):
         self.T_ = estimate.smoothed(fitted.T, sums)
         self.prior_ = fitted.prior
         self.method_ = fitted.method
-        self._votes_decide = diagnosis.is_at_chance(sums)
+        self._votes_decide = is_at_chance(sums)
         self._sums = _stored(sums)
         self._sums_by_design: dict[int | None, State] = {}
         diagnosis.warn_of_agreement(sums, classes)

@@ -168,3 +168,15 @@ def chance_kappa(sums: AgreementSums) -> float:
     per_pair = (chance + chance**2 - 2 * (q**3).sum()) / (1 - chance) ** 2
     spread = sum(2 * m * n / (m - 1) for m, n in sums.paired_sizes.items())
     return float(np.sqrt(max(per_pair, 0) * spread) / sums.n_paired_votes)
+
+
+def is_at_chance(sums: AgreementSums) -> bool:
+    """Tell whether votes cast at random might agree as well as these."""
+    if np.count_nonzero(sums.pairs.sum(axis=1)) < 2:
+        return False
+    return bool(kappa(sums.M) < np.clip(2.5 * chance_kappa(sums), 0.02, 0.2))
+
+
+def is_below_chance(sums: AgreementSums) -> bool:
+    """Tell whether votes cast at random would plainly agree better than these."""
+    return is_at_chance(sums) and kappa(sums.M) < -max(3 * chance_kappa(sums), 0.05)

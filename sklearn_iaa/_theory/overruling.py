@@ -8,7 +8,7 @@ import numpy as np
 from .._arrays import Floats, Ints
 from .._votes.blocks import SumOverBlocks
 from .._votes.coded import CodedVotes
-from .posterior import majority_credit, most_probable, row_max
+from .posterior import majority_credit, most_probable
 
 # A sample of this size gives each share to about a point, at a cost that does not grow.
 _SAMPLED_ITEMS = 5000
@@ -21,8 +21,6 @@ class Overruling(NamedTuple):
     n_items: int
     wins: Ints  # (n_classes,): items on which the class alone has the most votes
     labels: Ints  # (n_classes,): items that the model gives the class
-    # The accuracy lost, in items, if each departure from the majority vote were a mistake.
-    at_stake: float
 
 
 def compare_with_majority(
@@ -32,7 +30,7 @@ def compare_with_majority(
     return sum_blocks(_compare, n_items, scores)
 
 
-def sample_of(votes: CodedVotes, n_items: int) -> CodedVotes:
+def _sample_of(votes: CodedVotes, n_items: int) -> CodedVotes:
     """Return a block's part of the sample, where all blocks hold ``n_items``."""
     size = min(_SAMPLED_ITEMS, _SAMPLED_CELLS // votes.n_classes)
     wanted = min(-(-size * votes.n_items // n_items), votes.n_items)
@@ -41,9 +39,8 @@ def sample_of(votes: CodedVotes, n_items: int) -> CodedVotes:
 
 
 def _compare(votes: CodedVotes, n_items: int, scores: Callable[[CodedVotes], Floats]) -> Overruling:
-    sample = sample_of(votes, n_items)
+    sample = _sample_of(votes, n_items)
     credit, label = majority_credit(sample), most_probable(scores(sample))
     wins = (credit == 1).sum(axis=0)
-    credit[np.arange(len(label)), label] = 0
     labels = np.bincount(label, minlength=votes.n_classes)
-    return Overruling(len(label), wins, labels, float(row_max(credit).sum()))
+    return Overruling(len(label), wins, labels)

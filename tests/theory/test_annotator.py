@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 from scipy.stats import dirichlet_multinomial
 
 from sklearn_iaa._annotations import coded_votes
-from sklearn_iaa._theory.annotator import correction, counts, dependence
+from sklearn_iaa._theory.annotator import correction, counts, twins
 from sklearn_iaa._theory.annotator.matrices import AnnotatorMatrices
 from sklearn_iaa._theory.dirichlet import log_marginal_likelihood
 from sklearn_iaa.datasets import simulate_votes

@@ -2,25 +2,24 @@
 
 Terms
 -----
-level
-    How difficult an item is: clear or hard. Each annotator has a matrix for each level.
+twins
+    Two annotators whose votes are all but identical.
 tilt
     What is added to an annotator's log-odds of a right vote. Users see ``skill``, an accuracy.
 strength
     How many votes the average annotator is worth in a row of one's own matrix.
-overlap
-    How much of one annotator's vote another merely repeats, from 0 to 1.
-say
-    An annotator's weight in the first vote, which is low for those at chance.
 slice
     The items that one annotator voted on.
+margin
+    How far a vote's evidence for its own class exceeds its mean evidence for the others.
 
 Modules
 -------
-``fit`` runs the steps. ``dependence`` and ``start`` weigh the votes by agreement alone, and
-``slices`` looks at who voted on what. In each round, ``counts`` counts the votes against the
-current probabilities, and ``shrinkage`` turns the counts into ``matrices``. ``model`` makes
-probabilities from those, and ``skill`` describes the annotators.
+``fit`` runs the steps. ``twins`` and ``start`` give the votes their first weights, and ``slices``
+looks at who voted on what. In each round, ``counts`` counts the votes against the current
+probabilities, and ``shrinkage`` turns the counts into ``matrices``. ``confidence`` handles votes
+that state probabilities. ``model`` makes probabilities from all those, and ``skill`` describes
+the annotators.
 
 ``gold`` then fits a ``correction`` of the probabilities, as a weighted sum of ``features``.
 ``weighing`` applies the model and the correction to new votes.

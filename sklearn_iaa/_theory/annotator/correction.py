@@ -15,10 +15,11 @@ from scipy import linalg
 from ..._arrays import Floats, Ints
 from ..._votes.coded import CodedVotes
 from ..posterior import softmax
-from .features import FeatureSpace, Weights, choose_features, log_floored
+from .features import FeatureSpace, Weights, log_floored
 
 # Prior standard deviations of the weights. Where several are listed, each is tried.
 _SHARPEN, _SHARE, _BIAS, _SCALE, _SLOPE = 0.35, 0.5, 0.3, 0.3, 0.7
+_SURENESS, _OWN_SURENESS = 0.7, 0.7
 _CONFUSIONS = (0.15, 1.0)
 _TRUSTS = (0.5, 1.5, 4.5)
 # The chance that a gold label is itself wrong, so that one such cannot outweigh the rest.
@@ -74,12 +75,8 @@ class _Problem(NamedTuple):
         return rows.T @ rows
 
 
-def fit_correction(gold: CodedVotes, proba: Floats, ranks: Ints | None) -> Correction:
-    """Fit on gold items and the model's probabilities for them, of shape (n_items, n_classes).
-
-    ``ranks`` gives each class's place on an ordered scale.
-    """
-    space = choose_features(gold, ranks)
+def fit_correction(gold: CodedVotes, proba: Floats, space: FeatureSpace) -> Correction:
+    """Fit on gold items and the model's probabilities for them, of shape (n_items, n_classes)."""
     contenders, offset = _contenders(proba, gold.gold)
     answer = (contenders == gold.gold[:, np.newaxis]).argmax(axis=1)
     problem = _Problem(space.design(gold, proba, contenders), offset, answer)
@@ -91,7 +88,9 @@ def fit_correction(gold: CodedVotes, proba: Floats, ranks: Ints | None) -> Corre
     curvature = None
     for trust, confusion in product(_TRUSTS, _CONFUSIONS):
         spread = space.spelled_out(
-            Weights(_SHARPEN, _SHARE, _BIAS, confusion, trust, _SCALE, _SLOPE)
+            Weights(
+                _SHARPEN, _SHARE, _BIAS, confusion, trust, _SCALE, _SLOPE, _SURENESS, _OWN_SURENESS
+            )
         )
         theta, marginal, curvature = _mode(problem, spread**-2.0, theta, curvature)
         modes.append(theta)

@@ -1,65 +1,68 @@
 """How often each annotator gave each label to each class, in expectation."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ..._arrays import Floats, Ints
+from ..._votes.blocks import SumOverBlocks, add
 from ..._votes.coded import CodedVotes
 
 # Up to this many annotators x classes x classes, dense tables are small and faster.
 _DENSE_CELLS = 2**21
-# Smaller probabilities are not counted, which keeps the table sparse when classes are many.
-_LEAST_COUNTED = 0.002
+# In a larger table, smaller probabilities are not counted, which keeps it sparse.
+_LEAST_COUNTED = 0.01
 
 
 class Cells(NamedTuple):
-    """Some cells of a table of annotators x true classes x labels, by annotator."""
+    """Some cells of a table of annotators x true classes x labels, in the annotators' order."""
 
-    annotator: Ints  # (n_cells,)
-    truth: Ints  # (n_cells,)
-    label: Ints  # (n_cells,)
-    value: Floats  # (n_cells, n_levels): an entry for each level of difficulty
+    annotator: Ints  # (n_cells,), as are the others
+    truth: Ints
+    label: Ints
+    value: Floats
 
     @classmethod
-    def of(cls, table: Any, n_classes: int) -> "Cells":
-        """Return the cells that are not 0 in a sum of ``expected_counts``."""
-        table = table.tocsr() if sparse.issparse(table) else table
-        levels = [table[:, s : s + n_classes] for s in range(0, table.shape[1], n_classes)]
-        row, truth = sum(levels[1:], levels[0]).nonzero()
-        value = np.column_stack([level[row, truth] for level in levels])
-        annotator, label = np.divmod(row.astype(np.int32), n_classes)
-        return cls(annotator, truth.astype(np.int32), label, value)
+    def of(cls, table: Any) -> "Cells":
+        """Return the cells that are not 0 in a table of (annotators x labels) x true classes."""
+        entries = sparse.coo_array(table.tocsr() if sparse.issparse(table) else table)
+        annotator, label = np.divmod(entries.row, table.shape[1])
+        return cls(annotator, entries.col, label, entries.data)
 
     @classmethod
     def none(cls) -> "Cells":
-        """Return no cells, at one level."""
+        """Return no cells."""
         empty = np.zeros(0, dtype=np.int32)
-        return cls(empty, empty, empty, np.zeros((0, 1)))
+        return cls(empty, empty, empty, np.zeros(0))
 
     def take(self, cells: Any) -> "Cells":
         """Return the cells that a slice or a mask selects."""
-        return Cells(self.annotator[cells], self.truth[cells], self.label[cells], self.value[cells])
-
-    def merged(self) -> Floats:
-        """Return each cell's sum over the levels, of shape (n_cells,)."""
-        return self.value @ np.ones(self.value.shape[1])
+        return Cells(*(field[cells] for field in self))
 
     def by_annotator(self, values: Floats, n_annotators: int) -> Floats:
         """Sum a value per cell into shape (n_annotators,)."""
         return np.bincount(self.annotator, values, n_annotators).astype(float, copy=False)
 
-    def by_row(self, values: Floats, n_annotators: int, n_classes: int) -> Floats:
-        """Sum a value per cell over the labels, into shape (n_annotators, n_classes)."""
+    def by_row(self, n_annotators: int, n_classes: int) -> Floats:
+        """Sum over the labels, into shape (n_annotators, n_classes)."""
         row = self.annotator * n_classes + self.truth
-        sums = np.bincount(row, values, n_annotators * n_classes)
+        sums = np.bincount(row, self.value, n_annotators * n_classes)
         return sums.reshape(n_annotators, n_classes).astype(float, copy=False)
 
-    def pooled(self, values: Floats, n_classes: int) -> Floats:
-        """Sum a value per cell over the annotators, into shape (n_classes, n_classes)."""
-        sums = np.bincount(self.truth * n_classes + self.label, values, n_classes**2)
+    def pooled(self, n_classes: int) -> Floats:
+        """Sum over the annotators, into shape (n_classes, n_classes)."""
+        sums = np.bincount(self.truth * n_classes + self.label, self.value, n_classes**2)
         return sums.reshape(n_classes, n_classes).astype(float, copy=False)
+
+
+class Counts(NamedTuple):
+    """The votes, each counted towards every true class by the probability of that class."""
+
+    cells: Cells
+    rows: Floats  # (n_annotators, n_classes): the cells summed over the labels
+    items: Floats  # (n_classes,): the expected number of items
 
 
 def is_dense(votes: CodedVotes) -> bool:
@@ -79,13 +82,23 @@ def by_annotator_and_label(votes: CodedVotes, weight: Floats | None = None) -> A
     return votes.matrix(column, votes.n_annotators * votes.n_classes, weight)
 
 
-def expected_counts(votes: CodedVotes, proba: Floats) -> Any:
-    """Count each vote towards each true class, by the probability of that class.
+def count_against(sum_blocks: SumOverBlocks, guess: Callable[[CodedVotes], Floats]) -> Counts:
+    """Count the votes against guessed probabilities, of shape (n_items, n_classes)."""
+    table, items = sum_blocks(_count_block, guess)
+    cells = Cells.of(table)
+    return Counts(cells, cells.by_row(table.shape[0] // len(items), len(items)), items)
 
-    ``proba`` has shape (n_items, n_levels * n_classes). The result has as many columns, and a
-    row for each annotator and label.
-    """
-    counted = proba * (proba >= _LEAST_COUNTED)
-    return by_annotator_and_label(votes).T @ (
-        counted if is_dense(votes) else sparse.csc_array(counted)
-    )
+
+def _count_block(votes: CodedVotes, guess: Callable[[CodedVotes], Floats]) -> tuple[Any, ...]:
+    sums: tuple[Any, ...] = (0, 0)
+    for _, chunk in votes.chunks(chunk_cells(votes)):
+        proba = guess(chunk)
+        counted = proba if is_dense(votes) else _without_dust(proba)
+        table = by_annotator_and_label(chunk).T @ counted
+        sums = add(sums, (table, np.ones(len(proba)) @ proba))
+    return sums
+
+
+def _without_dust(proba: Floats) -> Any:
+    kept = np.flatnonzero(proba >= _LEAST_COUNTED)
+    return sparse.csc_array((proba.ravel()[kept], np.divmod(kept, proba.shape[1])), proba.shape)

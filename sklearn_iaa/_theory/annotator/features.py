@@ -8,6 +8,7 @@ import numpy as np
 from ..._arrays import Floats, Ints
 from ..._votes.coded import CodedVotes
 from ..posterior import vote_shares
+from .confidence import Confidence, sum_by_item
 
 # Only this many classes and annotators, those that the gold shows most of, get weights.
 _MOST_CLASSES = 10
@@ -24,9 +25,12 @@ class Weights(NamedTuple):
     bias: Any  # (n_chosen_classes,): a constant
     confusion: Any  # (n_chosen_classes, n_chosen_classes): P[l], for the pair (l, c)
     trust: Any  # (n_chosen_annotators,): that one voted c, less the share of others who did
-    # The last two are empty unless the classes are ordered, with c at the position r.
+    # The next two are empty unless the classes are ordered, with c at the position r.
     scale: Any  # (3,): r times the mean vote, r, and -r^2 / 2
     slope: Any  # (n_chosen_annotators,): r times how far that one voted above the others
+    # The last two are empty unless votes state probabilities.
+    sureness: Any  # (1,): how much surer of c than usual the voters are
+    own_sureness: Any  # (n_chosen_annotators,): the same for that one alone
 
 
 def log_floored(proba: Floats) -> Floats:
@@ -41,10 +45,12 @@ class FeatureSpace:
     classes: Ints
     annotators: Ints
     position: Floats | None  # (n_classes,): each class's standardised rank on an ordered scale
+    confidence: Confidence | None
 
     def _sizes(self) -> list[int]:
         F, A, ordered = len(self.classes), len(self.annotators), self.position is not None
-        return [1, 1, F, F * F, A, 3 * ordered, A * ordered]
+        stated = self.confidence is not None
+        return [1, 1, F, F * F, A, 3 * ordered, A * ordered, 1 * stated, A * stated]
 
     def spelled_out(self, values: Weights) -> Floats:
         """Repeat one number for each kind of feature into shape (n_weights,)."""
@@ -82,6 +88,12 @@ class FeatureSpace:
             r, mean = self.position[contenders][..., np.newaxis], shares @ self.position
             above = own * self.position[votes.label] - together * mean[votes.item]
             blocks += [r * mean[:, np.newaxis, np.newaxis], r, -(r**2) / 2, r * by_annotator(above)]
+        if self.confidence is not None:
+            vote, value = self.confidence.departures(votes)
+            item, sure = votes.item[vote], np.zeros((n, len(self.annotators) + 1, K))
+            value = own[vote, np.newaxis] * np.take_along_axis(value, contenders[item], 1)
+            np.add.at(sure, (item, column[vote]), value)
+            blocks += [sure.sum(axis=1)[..., np.newaxis], sure[:, :-1].transpose(0, 2, 1)]
         return np.concatenate(blocks, axis=2)
 
     def weighted_sum(self, votes: CodedVotes, proba: Floats, weights: Weights) -> Floats:
@@ -99,6 +111,10 @@ class FeatureSpace:
             ]
             lean = weights.scale[0] * mean + weights.scale[1] + np.bincount(item, above, len(mean))
             total += np.outer(lean, r) - weights.scale[2] * r**2 / 2
+        if self.confidence is not None:
+            vote, value = self.confidence.departures(votes)
+            sure = weights.sureness + np.append(weights.own_sureness, 0)[column[vote]]
+            total += sum_by_item(votes, vote, (own[vote] * sure)[:, np.newaxis] * value)
         return total
 
     def _by_annotator(self, votes: CodedVotes) -> tuple[Ints, Floats, Floats]:
@@ -120,12 +136,18 @@ class FeatureSpace:
         return column, own, own * (n_votes > 1)
 
 
-def choose_features(gold: CodedVotes, ranks: Ints | None) -> FeatureSpace:
-    """Give weights to the classes and annotators that occur most on the gold items."""
+def choose_features(
+    gold: CodedVotes, ranks: Ints | None, confidence: Confidence | None
+) -> FeatureSpace:
+    """Give weights to the classes and annotators that occur most on the gold items.
+
+    ``ranks`` gives each class's place on an ordered scale.
+    """
     occurs = vote_shares(gold).sum(axis=0) + np.bincount(gold.gold, minlength=gold.n_classes)
     load = np.zeros(0) if gold.annotator is None else np.bincount(gold.annotator, gold.weight)
     position = None if ranks is None else (ranks - ranks.mean()) / ranks.std()
-    return FeatureSpace(_largest(occurs, _MOST_CLASSES), _largest(load, _MOST_ANNOTATORS), position)
+    chosen = _largest(occurs, _MOST_CLASSES), _largest(load, _MOST_ANNOTATORS)
+    return FeatureSpace(*chosen, position, confidence)
 
 
 def _largest(values: Any, most: int) -> Ints:

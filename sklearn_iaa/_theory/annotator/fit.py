@@ -1,42 +1,34 @@
 """Fit the annotators to the votes: a weighted vote, and then a few rounds of EM."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._arrays import Floats, normalize
-from ..._votes.blocks import SumOverBlocks, add
-from ..._votes.coded import CodedVotes
-from . import start
-from .counts import Cells, chunk_cells, expected_counts
-from .dependence import CorrelatedPairs, find_correlated_pairs
+from ..._votes.blocks import SumOverBlocks
+from ..agreement import AgreementSums, is_at_chance
+from ..shared import estimate
+from ..shared.transition import uniform_noise
+from .confidence import claimed_accuracy, fit_confidence
+from .counts import count_against
 from .matrices import AnnotatorMatrices
 from .model import AnnotatorModel
-from .shrinkage import annotators_differ, fit_matrices
+from .shrinkage import fit_matrices
 from .skill import alike_skills, counted_skills, matrix_skill
 from .slices import fit_slices
+from .start import count_labels, first_guess, first_weights
+from .twins import find_twins, paired_kappas
 
-# With more classes, a matrix has too many cells to be estimated for two levels of difficulty.
-_MOST_CLASSES_WITH_LEVELS = 32
-# An annotator is surely not at chance if confirmed, or opposed, by this many standard errors.
+# With many more rounds, the classes drift from what people meant.
+_ROUNDS = 4
+# Real votes on one item err together. The votes cannot show by how much, since a shared mistake
+# looks like the truth, so this is measured on sets with gold.
+_CORRELATION = 0.65
+# Where agreement is at chance, a vote is taken to be the truth this often, and else a guess.
+_SIGNAL_AT_CHANCE = 0.1
+# Two annotators surely agree if their kappa is this many standard errors above 0.
 _SURE = 5
-# One counts as informed from this share of the way from chance to perfect.
-_INFORMED = 0.2
-
-
-class Constants(NamedTuple):
-    """What benchmarks/constants.py chooses on the real sets."""
-
-    rounds: int = 5  # of EM; with many more, the classes drift from what people meant
-    start_power: float = 2  # of the tallies in the first vote
-    sharpness: float = 1.15  # the power of the probabilities that votes are counted against
-    overlap_power: float = 2  # of a pair's correlation
-    n_levels: int = 2  # of difficulty: clear items and hard ones
-    blend: float = 0.25  # the weight of the vote shares
-    correlation: float = 0.5  # among an item's votes
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,107 +38,81 @@ class AnnotatorFit:
     model: AnnotatorModel
     skills: Floats  # (n_annotators,)
     strength: float = np.inf  # the average annotator's weight; infinite if all are alike
-    # Whether it found informed annotators, whose agreement spammers or an adversary may hide.
-    found_informed: bool = False
+    # Whether some two annotators surely agree, which spammers or an adversary may hide.
+    found_agreement: bool = False
 
 
-def alike(model: AnnotatorModel) -> AnnotatorFit:
-    """Describe a model in which every annotator has the matrix T."""
-    skill = matrix_skill(model.T, model.prior)
-    return AnnotatorFit(model, np.full(len(model.matrices.tilt), skill))
-
-
-def shared_model(
-    T: Floats, prior: Floats, n_annotators: int, constants: Constants
-) -> AnnotatorModel:
-    """Return the model in which every annotator has the matrix T."""
-    matrices = AnnotatorMatrices.alike(T, n_annotators)
-    return AnnotatorModel(
-        T, prior, matrices, blend=constants.blend, correlation=constants.correlation
-    )
-
-
-def fit_annotators(
+def fit_votes(
     sum_blocks: SumOverBlocks,
-    shared: AnnotatorModel,
-    n_items: int,
-    constants: Constants,
-    *,
-    fixed_prior: bool = False,
-    strength: float | None = None,
+    sums: AgreementSums,
+    n_annotators: int,
+    is_measured: bool,
+    prior: Floats | None,
+    strength: float | None,
 ) -> AnnotatorFit:
-    """Fit a model to the votes, or keep the ``shared`` one if the annotators are alike.
+    """Fit as much of the model as the votes can support. Gold labels play no part.
 
-    Gold labels play no part.
+    ``is_measured`` says whether enough items have two votes. ``prior`` and ``strength`` are
+    estimated if they are None.
     """
-    (label_counts,) = sum_blocks(start.count_labels)
-    A, C = label_counts.shape
-    pairs = CorrelatedPairs()
-    if constants.correlation:
-        pairs = find_correlated_pairs(sum_blocks, label_counts, constants.overlap_power)
-    confirmed, error, mean = start.confirmation(sum_blocks, label_counts, pairs, n_items)
-    say = start.say_in_first_vote(confirmed, error, mean)
-    guess: Callable[[CodedVotes], Floats] = partial(
-        _first_guess,
-        pairs=pairs,
-        say=say,
-        power=constants.start_power,
-        n_levels=constants.n_levels if C <= _MOST_CLASSES_WITH_LEVELS else 1,
-    )
-    counts, items = count_against(sum_blocks, guess, C)
-    # Only once, from the first vote: refitted each round, a slice would feed on its own effect.
-    slices = fit_slices(counts, label_counts)
-    may_be_alike = strength is None and slices is None and not len(pairs.first)
-    may_be_alike = may_be_alike and not start.confirmation_varies(confirmed, error, mean)
-    if may_be_alike and not annotators_differ(shared.T, counts, A):
-        return AnnotatorFit(
-            shared, alike_skills(matrix_skill(shared.T, shared.prior), label_counts)
-        )
-    for step in range(constants.rounds):
+    C = len(sums.labels)
+    if is_measured and not is_at_chance(sums):
+        T, shares = estimate.default_noise(sum_blocks, sums, prior)
+    else:
+        # Agreement gives no matrix, so all mistakes start out as equally likely.
+        signal = _SIGNAL_AT_CHANCE if is_measured else _claimed_signal(sum_blocks, C)
+        T, shares = uniform_noise(C, signal), np.full(C, 1 / C) if prior is None else prior
+    model = AnnotatorModel(T, shares, AnnotatorMatrices.alike(T, n_annotators), _CORRELATION)
+    fitted = AnnotatorFit(model, np.full(n_annotators, matrix_skill(T, shares)))
+    if not n_annotators or C == 1:
+        return fitted
+    if is_measured:
+        fitted = _fit_annotators(sum_blocks, sums, fitted, prior is not None, strength)
+    return replace(fitted, model=replace(fitted.model, confidence=fit_confidence(sum_blocks)))
+
+
+def _fit_annotators(
+    sum_blocks: SumOverBlocks,
+    sums: AgreementSums,
+    shared: AnnotatorFit,
+    fixed_prior: bool,
+    strength: float | None,
+) -> AnnotatorFit:
+    """Give each annotator a matrix, or keep the ``shared`` fit if they are alike."""
+    (label_counts,) = sum_blocks(count_labels)
+    pairs = paired_kappas(sum_blocks, label_counts)
+    twins, weights = find_twins(pairs), first_weights(label_counts, sums.sizes.total())
+    counts = count_against(sum_blocks, partial(first_guess, twins=twins, weights=weights))
+    # Slices are fitted once: refitted each round, they would feed on their own effect. Where the
+    # first votes decide who else votes, that tells nothing more.
+    slices = None if sums.first_votes else fit_slices(counts.rows, label_counts)
+    model = replace(shared.model, slices=slices, twins=twins)
+
+    shrunk = fit_matrices(model.T, counts, strength)
+    if not (shrunk.differ or slices or len(twins.first)):
+        return replace(shared, skills=alike_skills(shared.skills[0], label_counts))
+    for step in range(_ROUNDS):
         if step:
-            counts, items = count_against(sum_blocks, guess, C)
-        level_shares = normalize(items.sum(axis=1) + 1)
-        matrices, fitted_strength = fit_matrices(shared.T, counts, level_shares, A, strength)
-        prior = shared.prior if fixed_prior else normalize(items.sum(axis=0) + 1)
-        model = replace(shared, prior=prior, matrices=matrices, slices=slices, pairs=pairs, say=say)
-        guess = partial(model.expected_classes, sharpness=constants.sharpness)
+            counts = count_against(sum_blocks, model.expected_classes)
+            shrunk = fit_matrices(model.T, counts, strength)
+        prior = model.prior if fixed_prior else normalize(counts.items + 1)
+        model = replace(model, prior=prior, matrices=shrunk.matrices)
 
-    skills, load = counted_skills(counts, label_counts, slices), label_counts.sum(axis=1)
-    informed = skills > 1 / C + _INFORMED * (1 - 1 / C)
-    margin = _SURE * error + 1e-6
-    # An adversary lowers everyone's confirmation, so then it is the fit that must find the rest.
-    has_adversary = (
-        (confirmed < -margin) & (skills < 1 / C)
-    ).any() and load @ informed > load.sum() / 2
-    return AnnotatorFit(
-        model, skills, fitted_strength, bool(has_adversary or (confirmed > margin).any())
-    )
+    skills = counted_skills(counts, label_counts, slices)
+    model = replace(model, say=_say(skills, label_counts))
+    return AnnotatorFit(model, skills, shrunk.strength, any(pairs.kappa > _SURE * pairs.error))
 
 
-def count_against(
-    sum_blocks: SumOverBlocks, guess: Callable[[CodedVotes], Floats], n_classes: int
-) -> tuple[Cells, Floats]:
-    """Count the votes against guessed classes.
-
-    ``guess`` gives probabilities of shape (n_items, n_levels * n_classes). Beside the counts,
-    this returns the expected numbers of items, of shape (n_levels, n_classes).
-    """
-    table, items = sum_blocks(_count_block, guess)
-    return Cells.of(table, n_classes), items.reshape(-1, n_classes)
+def _claimed_signal(sum_blocks: SumOverBlocks, n_classes: int) -> float:
+    """Return the share of votes that are no guess, by the voters' own account if they give one."""
+    accuracy = claimed_accuracy(sum_blocks)
+    if accuracy is None:
+        return estimate.UNMEASURED_SIGNAL
+    return float(np.clip((n_classes * accuracy - 1) / (n_classes - 1), 0.01, 0.99))
 
 
-def _count_block(votes: CodedVotes, guess: Callable[[CodedVotes], Floats]) -> tuple[Any, ...]:
-    sums: tuple[Any, ...] = (0, 0)
-    for _, chunk in votes.chunks(chunk_cells(votes)):
-        proba = guess(chunk)
-        sums = add(sums, (expected_counts(chunk, proba), np.ones(len(proba)) @ proba))
-    return sums
-
-
-def _first_guess(
-    votes: CodedVotes, pairs: CorrelatedPairs, say: Floats, power: float, n_levels: int
-) -> Floats:
-    weight = pairs.vote_weights(votes)
-    return start.first_guess(
-        votes, votes.weight if weight is None else weight, say, power, n_levels
-    )
+def _say(skills: Floats, label_counts: Floats) -> Floats:
+    """Return 1 for those at least half as far from chance as the average vote, and down to 0."""
+    informed = np.abs(skills - 1 / label_counts.shape[1])
+    usual = np.average(informed, weights=label_counts.sum(axis=1))
+    return np.minimum(2 * informed / max(usual, 1e-12), 1)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from ..._votes.coded import CodedVotes
 from ..._votes.collect import concatenate
 from ..posterior import majority_credit
 from .correction import MOST_CONTENDERS, Correction, fit_correction
-from .features import log_floored
-from .fit import AnnotatorFit, count_against
-from .model import AnnotatorModel, merge_levels, temperature
+from .counts import count_against
+from .features import choose_features, log_floored
+from .fit import AnnotatorFit
+from .model import AnnotatorModel, temperature
 from .shrinkage import fit_matrices
 from .skill import counted_skills
 from .slices import fit_slices
@@ -25,10 +27,10 @@ _MOST_CELLS = 30_000
 _MOST_ITEMS = 5000
 # With this many gold labels, the description of the annotators follows the gold halfway.
 _HALFWAY = 25
-# Shares of the gold items that the model gets right, and by which that falls short of its claim.
-_HARDLY_EVER, _FAR_BELOW = 0.1, 0.3
-# The gold items that it takes to say that the model is hardly ever right, or right by chance.
-_FEWEST_FOR_MISTAKES, _FEWEST_FOR_CHANCE = 5, 25
+# The model is hardly ever right if it gets less than this share of so many gold items or more.
+_HARDLY_EVER, _FEWEST_FOR_MISTAKES = 0.1, 5
+# In standard errors: an association that chance gives, and one that could not be missed.
+_BY_CHANCE, _PLAIN = 1.5, 5
 
 
 def count_gold(votes: CodedVotes) -> tuple[int]:
@@ -61,7 +63,7 @@ class GoldFault(Enum):
     UNRELATED = auto()
 
 
-def find_fault(gold: CodedVotes, proba: Floats) -> GoldFault | None:
+def find_fault(gold: CodedVotes, proba: Floats, ranks: Ints | None) -> GoldFault | None:
     """Look at gold items, and the model's probabilities for them, for signs of misuse."""
     n, items, label = gold.n_items, np.arange(gold.n_items), proba.argmax(axis=1)
     in_gold = np.bincount(gold.gold, minlength=gold.n_classes) / n
@@ -71,11 +73,21 @@ def find_fault(gold: CodedVotes, proba: Floats) -> GoldFault | None:
     right_by_vote = majority_credit(gold)[items, gold.gold].mean()
     if n >= _FEWEST_FOR_MISTAKES and min(right, right_by_vote) < _HARDLY_EVER:
         return GoldFault.ONLY_MISTAKES
-    # Doubtful items are at chance too, but there the model expects no better.
-    by_luck = in_gold[label].mean() + 1 / np.sqrt(n)  # two standard errors, at most
-    if n >= _FEWEST_FOR_CHANCE and right < min(by_luck, proba[items, label].mean() - _FAR_BELOW):
-        return GoldFault.UNRELATED
-    return None
+    # Judges who are all a grade too generous are seldom right, but their grades follow the gold.
+    classes = np.eye(gold.n_classes, dtype=np.float32)
+    scale = (np.arange(gold.n_classes) if ranks is None else ranks)[:, np.newaxis]
+    found, claimed = np.transpose([_association(gold.gold, proba, s) for s in (classes, scale)])
+    return GoldFault.UNRELATED if found.max() < _BY_CHANCE and claimed[0] > _PLAIN else None
+
+
+def _association(gold: Ints, proba: Floats, scores: Any) -> tuple[float, float]:
+    """Return how far the gold follows the probabilities, and how far it would if they were true.
+
+    Both are in standard errors of shuffled gold. ``scores`` has a row of numbers for each class.
+    """
+    predicted, true = (x - x.mean(axis=0) for x in (proba @ scores, scores[gold]))
+    error = np.sqrt(np.vdot(predicted.T @ predicted, true.T @ true) / len(gold)) + 1e-9
+    return np.vdot(predicted, true) / error, np.vdot(predicted, predicted) / error
 
 
 def correct(
@@ -86,11 +98,11 @@ def correct(
     Gold that was picked by its answer gives no correction: it would push every item that way.
     """
     proba = model.proba(gold)
-    fault = find_fault(gold, proba)
+    fault = find_fault(gold, proba, ranks)
     if fault in (GoldFault.ONE_CLASS, GoldFault.ONLY_MISTAKES):
         return None, model.correlation, fault
-    correction = fit_correction(gold, proba, ranks)
-    if (n_votes := gold.n_votes.mean()) == 1:
+    correction = fit_correction(gold, proba, choose_features(gold, ranks, model.confidence))
+    if (n_votes := model.n_counted(gold, model.twins.vote_weights(gold)).mean()) < 1 + 1e-6:
         return correction, model.correlation, fault
     # The slope of the corrected log-odds on the uncorrected ones is how much sharper they are.
     # The correlation is then the one that lowers a typical item's temperature by as much.
@@ -113,7 +125,6 @@ def described_by_gold(
     fitted: AnnotatorFit,
     correction: Correction | None,
     share: float,
-    sharpness: float,
     strength: float | None,
 ) -> AnnotatorFit:
     """Count the annotators' votes again, against the gold and the corrected probabilities.
@@ -121,17 +132,17 @@ def described_by_gold(
     The result gives the prior, matrices and skills that users see. It labels nothing.
     """
     model = fitted.model
-    guess = partial(_guess, model=model, correction=correction, share=share, sharpness=sharpness)
+    guess = partial(_guess, model=model, correction=correction, share=share)
     if not len(fitted.skills):
         (items,) = sum_blocks(_class_totals, guess)
         return replace(fitted, model=replace(model, prior=normalize(items + 1)))
     (label_counts,) = sum_blocks(count_labels)
-    A, C = label_counts.shape
-    counts, items = count_against(sum_blocks, guess, C)
-    matrices, strength = fit_matrices(model.T, counts, np.ones(1), A, strength)
-    slices = fit_slices(counts, label_counts)
-    described = replace(model, prior=normalize(items[0] + 1), matrices=matrices)
-    skills = counted_skills(counts, label_counts, slices)
+    counts = count_against(sum_blocks, guess)
+    matrices, strength, _ = fit_matrices(model.T, counts, strength)
+    described = replace(
+        model, T=matrices.shared, prior=normalize(counts.items + 1), matrices=matrices
+    )
+    skills = counted_skills(counts, label_counts, fit_slices(counts.rows, label_counts))
     return replace(fitted, model=described, skills=skills, strength=strength)
 
 
@@ -146,9 +157,8 @@ def _guess(
     model: AnnotatorModel,
     correction: Correction | None,
     share: float,
-    sharpness: float,
 ) -> Floats:
-    proba = merge_levels(model.expected_classes(votes, sharpness), votes.n_classes)
+    proba = model.expected_classes(votes)
     if correction is not None:
         proba += share * (correction.proba(votes, model.proba(votes)) - proba)
         proba[votes.n_votes == 0] = 0

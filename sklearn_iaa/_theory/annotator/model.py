@@ -1,17 +1,21 @@
 """From a fitted model and an item's votes to the probability of each class."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..._arrays import Floats
 from ..._votes.coded import CodedVotes
-from ..posterior import log_joint, log_total, row_max, softmax, vote_shares
-from .dependence import CorrelatedPairs
-from .matrices import AnnotatorMatrices
+from ..posterior import log_joint, log_total, softmax
+from .confidence import Confidence
+from .matrices import Matrices
 from .slices import Slices
+from .twins import Twins
+
+# Votes are counted against the posterior to this power. That keeps a rare class from filling up
+# with the other classes' mistakes.
+_SHARPNESS = 1.3
 
 
 def temperature(n_votes: Floats, correlation: float) -> Floats:
@@ -21,96 +25,74 @@ def temperature(n_votes: Floats, correlation: float) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class AnnotatorModel:
-    """All that is learned from the votes alone."""
+    """All that is learned from the votes alone.
+
+    Where a method takes ``weight``, it is ``twins.vote_weights(votes)``.
+    """
 
     T: Floats  # (n_classes, n_classes), for votes whose annotators are unknown
     prior: Floats  # (n_classes,)
-    matrices: AnnotatorMatrices
+    matrices: Matrices
+    correlation: float  # among an item's votes
     slices: Slices | None = None
-    pairs: CorrelatedPairs = field(default_factory=CorrelatedPairs)
-    # (n_annotators,): below 1 for those at chance, whose votes should not raise the temperature.
+    twins: Twins = field(default_factory=Twins)
+    # (n_annotators,): below 1 for those near chance, whose votes should not raise the temperature.
     say: Floats | None = None
-    # The weight of the vote shares, beside the model's own probabilities.
-    blend: float = 0.0
-    # The correlation by which the model's own probabilities are tempered before that.
-    correlation: float = 0.0
+    confidence: Confidence | None = None
 
-    def with_newcomer(self) -> "AnnotatorModel":
+    def with_newcomer(self) -> Self:
         """Return the model with one more annotator, who is taken to be average."""
-        matrices = replace(self.matrices, tilt=np.append(self.matrices.tilt, 0))
-        slices = self.slices
-        if slices is not None:
-            slices = slices._replace(log_ratio=np.pad(slices.log_ratio, ((0, 1), (0, 0))))
-        say = None if self.say is None else np.append(self.say, 1)
-        return replace(self, matrices=matrices, slices=slices, say=say)
-
-    def vote_weights(self, votes: CodedVotes) -> Floats | None:
-        """Return what each vote is worth, or None if each counts in full."""
-        return None if votes.annotator is None else self.pairs.vote_weights(votes)
-
-    def log_joint_by_level(self, votes: CodedVotes, weight: Floats | None) -> Floats:
-        """Return log P(votes, level, class | who voted): (n_items, n_levels * n_classes)."""
-        if votes.annotator is None:
-            return log_joint(votes, self.T, self.prior)
-        level_shares = self.matrices.level_shares
-        joint = self.matrices.log_likelihood(votes, weight)
-        joint += np.log(np.outer(level_shares, self.prior)).ravel()
-        if self.slices is not None:
-            shift = self.slices.log_prior_shift(votes)
-            shift -= log_total(shift + np.log(self.prior))[:, np.newaxis]
-            joint += np.tile(shift, len(level_shares))
-        return joint
+        return replace(
+            self,
+            matrices=self.matrices.with_newcomer(),
+            slices=self.slices and self.slices.with_newcomer(),
+            say=None if self.say is None else np.append(self.say, 1),
+            confidence=self.confidence and self.confidence.with_newcomer(),
+        )
 
     def log_joint(self, votes: CodedVotes, weight: Floats | None) -> Floats:
-        """Return log P(votes, class | who voted), of shape (n_items, n_classes)."""
-        joint = self.log_joint_by_level(votes, weight)
-        if joint.shape[1] == votes.n_classes:
-            return joint
-        top = row_max(joint)[:, np.newaxis]
-        joint -= top
-        merged = merge_levels(np.exp(joint, out=joint), votes.n_classes)
-        return np.log(np.maximum(merged, 1e-300, out=merged), out=merged) + top
+        """Return log P(labels, class | who voted), of shape (n_items, n_classes)."""
+        if votes.annotator is None:
+            return log_joint(votes, self.T, self.prior)
+        joint = self.matrices.log_likelihood(votes, weight)
+        if self.slices is None:
+            joint += np.log(self.prior)
+        else:
+            log_prior = self.slices.log_prior_shift(votes) + np.log(self.prior)
+            joint += log_prior
+            joint -= log_total(log_prior)[:, np.newaxis]
+        return joint
 
-    def blended(self, votes: CodedVotes, log_joint: Floats, weight: Floats | None) -> Floats:
-        """Return each class's probability, tempered and blended with the vote shares."""
-        n_votes: NDArray[Any] = votes.n_votes
-        if self.say is not None and votes.annotator is not None:
-            n_votes = np.bincount(
-                votes.item, self.say[votes.annotator] * votes.weight, votes.n_items
-            )
-        proba = log_joint / temperature(n_votes, self.correlation)[:, np.newaxis]
-        softmax(proba)
-        if self.blend:
-            blend = self.blend * (votes.n_votes > 0)[:, np.newaxis]
-            proba += blend * (vote_shares(votes, weight) - proba)
-        return proba
+    def log_scores(self, votes: CodedVotes, joint: Floats, weight: Floats | None) -> Floats:
+        """Return the untempered log posterior, up to a constant in each row."""
+        if votes.annotator is None or (votes.stated is None and self.confidence is None):
+            return joint
+        confidence = self.confidence or Confidence.unseen(votes.n_annotators, votes.n_classes)
+        return joint + confidence.evidence(votes, self.matrices, weight)
+
+    def n_counted(self, votes: CodedVotes, weight: Floats | None) -> Floats:
+        """Return how many of each item's votes raise its temperature."""
+        if votes.annotator is None or (weight is None and self.say is None):
+            return votes.n_votes
+        say = np.ones(votes.n_annotators) if self.say is None else self.say
+        return votes.matrix(votes.annotator, len(say), weight) @ say
 
     def proba(self, votes: CodedVotes) -> Floats:
         """Return each class's probability, of shape (n_items, n_classes)."""
-        weight = self.vote_weights(votes)
-        return self.blended(votes, self.log_joint(votes, weight), weight)
+        weight = self.twins.vote_weights(votes)
+        scores = self.log_scores(votes, self.log_joint(votes, weight), weight)
+        scores /= temperature(self.n_counted(votes, weight), self.correlation)[:, np.newaxis]
+        softmax(scores)
+        return scores
 
-    def expected_classes(self, votes: CodedVotes, sharpness: float) -> Floats:
-        """Return the probabilities to count votes against: (n_items, n_levels * n_classes).
-
-        The classes' probabilities are raised to the power ``sharpness``, which keeps a weak
-        panel from sinking round by round to matrices that say nothing.
-        """
-        joint = self.log_joint_by_level(votes, self.vote_weights(votes))
+    def expected_classes(self, votes: CodedVotes) -> Floats:
+        """Return the probabilities to count votes against, or 0 for an item without votes."""
+        joint = self.log_joint(votes, self.twins.vote_weights(votes))
         # This is the inner loop of the fit. With the items along the last axis, and in single
         # precision, it runs several times as fast.
-        proba = joint.T.astype(np.float32, order="C")
+        proba = np.multiply(joint.T, _SHARPNESS, dtype=np.float32, order="C")
         proba -= proba.max(axis=0)
-        by_level = np.exp(proba, out=proba).reshape(-1, votes.n_classes, votes.n_items)
-        by_class = by_level.sum(axis=0)
-        factor = np.exp((sharpness - 1) * np.log(np.maximum(by_class, 1e-30)))
-        factor *= (votes.n_votes > 0) / (by_class * factor).sum(axis=0)
-        by_level *= factor
+        np.exp(np.maximum(proba, -50, out=proba), out=proba)
+        proba *= (votes.n_votes > 0) / proba.sum(axis=0)
         joint[:] = proba.T
         return joint
-
-
-def merge_levels(proba: Floats, n_classes: int) -> Floats:
-    """Sum shape (n_items, n_levels * n_classes) over the levels."""
-    levels = np.hsplit(proba, proba.shape[1] // n_classes)
-    return sum(levels[1:], levels[0])

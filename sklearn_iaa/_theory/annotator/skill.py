@@ -3,8 +3,9 @@
 import numpy as np
 
 from ..._arrays import Floats, normalize
-from .counts import Cells
+from .counts import Counts
 from .slices import Slices
+from .start import variety
 
 # What the average annotator is worth in one's own figure, in votes on evenly spread classes.
 _AVERAGE_VOTES = 3
@@ -26,13 +27,12 @@ def as_accuracy(informed: Floats, n_classes: int) -> Floats:
     return np.clip(1 / n_classes + (1 - 1 / n_classes) * informed, 0, 1)
 
 
-def counted_skills(counts: Cells, label_counts: Floats, slices: Slices | None) -> Floats:
+def counted_skills(counts: Counts, label_counts: Floats, slices: Slices | None) -> Floats:
     """Return each annotator's skill, of shape (n_annotators,), from their expected counts.
 
     ``label_counts`` holds the votes by annotator and label.
     """
-    (A, C), merged = label_counts.shape, counts.merged()
-    totals = counts.by_row(merged, A, C)
+    (A, C), cells, totals = label_counts.shape, counts.cells, counts.rows
     n, overall = totals.sum(axis=1), normalize(totals.sum(axis=0) + 1)
     # The hits that the same labels would score by luck, if shuffled among the same items.
     luck = normalize(totals + 1e-12)
@@ -40,16 +40,16 @@ def counted_skills(counts: Cells, label_counts: Floats, slices: Slices | None) -
         # To choose items of one class, as a rule does, is skill and not luck. So the slice's
         # departure from the overall class shares is taken out of what luck could give.
         luck -= overall * np.expm1(slices.log_ratio)
-    hits = (counts.truth == counts.label) - luck[counts.annotator, counts.label]
+    hits = (cells.truth == cells.label) - luck[cells.annotator, cells.label]
     room = _room(overall)
     # Shuffling keeps one vote in n in its place, so one vote's worth of hits is lost.
-    beyond, usable = counts.by_annotator(merged * hits, A) / room, np.maximum(n - 1, 0)
+    beyond, usable = cells.by_annotator(cells.value * hits, A) / room, np.maximum(n - 1, 0)
 
     # A few items that happen to be evenly spread must not make anyone better than perfect.
     beyond = np.minimum(beyond, usable)
 
     # Few votes are eked out with the average annotator's.
-    average = beyond.sum() / max(usable.sum(), 1) * _benefit_of_doubt(label_counts)
+    average = beyond.sum() / max(usable.sum(), 1) * variety(label_counts)
     weight = _AVERAGE_VOTES / room
     return as_accuracy((beyond + weight * average) / (usable + weight), C)
 
@@ -57,11 +57,4 @@ def counted_skills(counts: Cells, label_counts: Floats, slices: Slices | None) -
 def alike_skills(skill: float, label_counts: Floats) -> Floats:
     """Give every annotator the same skill, unless they hardly ever change their label."""
     chance = 1 / label_counts.shape[1]
-    return chance + (skill - chance) * _benefit_of_doubt(label_counts)
-
-
-def _benefit_of_doubt(label_counts: Floats) -> Floats:
-    """Return 1 for those whose labels vary at least half as much as all do, and down to 0."""
-    usual = normalize(label_counts.sum(axis=0))
-    shares = normalize(label_counts + _AVERAGE_VOTES * usual)
-    return np.minimum(2 * (1 - np.einsum("ac,ac->a", shares, shares)) / _room(usual), 1)
+    return chance + (skill - chance) * variety(label_counts)

@@ -4,19 +4,16 @@ An annotator's slice is the items that they voted on. It need not be a random sa
 may get mostly one class, and a keyword rule fires on one class only.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..._arrays import Floats, normalize
 from ..._votes.coded import CodedVotes
-from ..dirichlet import log_marginal_likelihood
-from .counts import Cells
-from .shrinkage import CLEAR_GAIN
+from ..dirichlet import likeliest_weight, sample_rows
 
 # The candidates for how many items the overall class shares are worth in a slice's.
 _STRENGTHS = np.geomspace(0.3, 1e4, 14)
-_SAMPLED_CELLS = 5000
 # An annotator with this share of their votes in one class is taken to know no other.
 _ONE_CLASS = 0.99
 
@@ -27,6 +24,10 @@ class Slices(NamedTuple):
     log_ratio: Floats  # (n_annotators, n_classes)
     # From 0 to 1: how far the annotators of an item were given it for one and the same reason.
     redundancy: float
+
+    def with_newcomer(self) -> Self:
+        """Add an annotator whose slice is a random sample."""
+        return self._replace(log_ratio=np.pad(self.log_ratio, ((0, 1), (0, 0))))
 
     def log_prior_shift(self, votes: CodedVotes) -> Floats:
         """Return what an item's annotators add to its log prior, in shape (n_items, n_classes)."""
@@ -45,19 +46,18 @@ def _redundancy(label_counts: Floats) -> float:
     return float(load[label_counts.max(axis=1) < _ONE_CLASS * load].sum() / load.sum())
 
 
-def fit_slices(counts: Cells, label_counts: Floats) -> Slices | None:
+def fit_slices(totals: Floats, label_counts: Floats) -> Slices | None:
     """Return the slices, or None if they look like random samples of the items.
 
-    ``label_counts`` holds the votes by annotator and label.
+    ``totals`` counts the votes by annotator and true class, and ``label_counts`` by label.
     """
-    totals = counts.by_row(counts.merged(), *label_counts.shape)
     overall = normalize(totals.sum(axis=0) + 1)
-    sample = totals[:: 1 + np.count_nonzero(totals) // _SAMPLED_CELLS]
+    sample = totals[sample_rows(len(totals), np.count_nonzero(totals))]
     who, truth = np.nonzero(sample)
-    likelihood = log_marginal_likelihood(
+    strength, differ = likeliest_weight(
         _STRENGTHS, overall[truth], sample[who, truth], sample.sum(axis=1)
     )
-    if likelihood.max() - likelihood[-1] < CLEAR_GAIN:
+    if not differ:
         return None
-    shares = normalize(totals + _STRENGTHS[likelihood.argmax()] * overall)
+    shares = normalize(totals + strength * overall)
     return Slices(np.log(shares / overall), _redundancy(label_counts))
