@@ -1,22 +1,23 @@
 """The table of results that the command line and Dask both give."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from ._annotations import Annotations, class_scores, coded_votes
+from ._arrays import Floats
 from ._noise.evidence import Evidence
 from ._theory.posterior import row_max
 
 
-def label_table(votes: Annotations, evidence: Evidence) -> pd.DataFrame:
+def table_of_proba(votes: Annotations, proba: Floats, classes: Any) -> pd.DataFrame:
     """Return a row per item: its label, how sure that is, and every class's probability.
 
     An ordered scale also gets ``score``, the expected value or rank.
     """
-    proba, classes = evidence.posterior(), evidence.classes
     confidence = row_max(proba)
     head = {
-        "item": votes.items.to_flat_index(),
         "label": pd.Index(classes)[proba.argmax(axis=1)],
         "confidence": confidence,
         "n_votes": coded_votes(votes).n_votes.astype(np.int64),
@@ -26,3 +27,10 @@ def label_table(votes: Annotations, evidence: Evidence) -> pd.DataFrame:
         head["score"] = proba @ scores[pd.Index(votes.classes).get_indexer(classes)]
     tail = pd.DataFrame(proba, columns=[f"proba_{label}" for label in classes], copy=False)
     return pd.concat([pd.DataFrame(head), tail], axis=1)
+
+
+def label_table(votes: Annotations, evidence: Evidence) -> pd.DataFrame:
+    """Return that table for a model's evidence, with the ids first."""
+    table = table_of_proba(votes, evidence.posterior(), evidence.classes)
+    table.insert(0, "item", votes.items.to_flat_index())
+    return table

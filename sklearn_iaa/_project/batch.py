@@ -3,28 +3,29 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from .._annotations import Annotations, coded_votes, with_contents
-from .._arrays import Bools, Floats, Ints
-from .._label_table import label_table
-from .._messages import Message, preview, warn
+from .._annotations import coded_votes
+from .._arrays import Bools, Ints
+from .._messages import Message, count, preview, warn
 from .._noise.annotator import AnnotatorNoiseEstimator
 from .._noise.shared import NoiseTransitionEstimator
 from .._validation import check_choice
 from ..io._names import require
 from ..io._study import Study
+from .fit import Fit, fit_votes
 from .labels import checkboxes_of, ticked_sets
 from .sheet.identity import Identity
 from .sheet.read import GoldSheet
 
 if TYPE_CHECKING:
+    from ..audit._audit import Audit, Triage
     from .sheet.sample import Sample
 
 _MODELS = {"annotator": AnnotatorNoiseEstimator, "shared": NoiseTransitionEstimator}
@@ -53,40 +54,6 @@ def noting(notes: list[str]) -> Iterator[None]:
             notes.append(message_of(found.message))
 
 
-class Fit(NamedTuple):
-    """The model of a question with one answer, or of one checkbox."""
-
-    noise: Any
-    votes: Annotations  # to which it was fitted, with the history's items last
-    table: pd.DataFrame  # the batch's labels, without ids
-    changed: list[Any]  # the annotators whose history counts as somebody else's
-
-    @property
-    def proba(self) -> Floats:
-        """The probabilities in the table."""
-        return self.table.iloc[:, -len(self.noise.classes_) :].to_numpy()
-
-
-def _as_newcomers(votes: Annotations, names: pd.Index, n_batch: int) -> Annotations:
-    """Give some annotators' votes on the history's items to namesakes."""
-    coded, n = coded_votes(votes), len(votes.annotators)
-    earlier = np.arange(n)
-    earlier[votes.annotators.get_indexer(names)] = n + np.arange(len(names))
-    who = coded.require_annotator()
-    who = np.where(coded.item < n_batch, who, earlier[who])
-    return with_contents(
-        votes,
-        coded=replace(coded, annotator=who, n_annotators=n + len(names)),
-        annotators=votes.annotators.append(names.astype(str) + " (before)"),
-    )
-
-
-def _fit(noise: Any, votes: Annotations, n_batch: int) -> Fit:
-    changed: list[Any] = []
-    table = label_table(votes, noise.fit_transform(votes))
-    return Fit(noise, votes, table.iloc[:n_batch, 1:], changed)
-
-
 @dataclass(frozen=True, eq=False)
 class Batch:
     """A study with its gold."""
@@ -97,7 +64,8 @@ class Batch:
     noise: Any  # unfitted
     notes: Sequence[str]  # the warnings from reading
     fit_notes: list[str] = field(default_factory=list)
-    _triages: dict[float, dict[str, Any]] = field(default_factory=dict)
+    _triages: dict[float, dict[str, "Triage"]] = field(default_factory=dict)
+    _results: dict[float | None, dict[str, pd.DataFrame]] = field(default_factory=dict)
 
     @property
     def kept(self) -> pd.DataFrame:
@@ -131,7 +99,7 @@ class Batch:
         for name, votes in self.study.questions.items():
             with warnings.catch_warnings(record=True, action="always") as caught:
                 try:
-                    fits[name] = _fit(clone(self.noise), votes, self.study.n_batch)
+                    fits[name] = fit_votes(clone(self.noise), votes, self.study.n_batch)
                 except ValueError as error:
                     raise ValueError(self.about([name], message_of(error))) from None
             for found in caught:
@@ -141,30 +109,32 @@ class Batch:
                 warn(self.about(names, message), category)
         return fits
 
-    @cached_property
-    def votes(self) -> dict[str, Annotations]:
-        """The batch's votes, without the history."""
-        n = self.study.n_batch
-        return {key: v if len(v) == n else v[:n] for key, v in self.study.questions.items()}
-
-    @cached_property
-    def _results(self) -> dict[str, pd.DataFrame]:
-        boxes = checkboxes_of(self.study)
-        return {
-            name: ticked_sets({option: self.fits[key].table for option, key in boxes[name].items()})
-            if name in boxes
-            else self.fits[name].table
-            for name in self.study.asked
-        }
+    def tables(self, max_error: float | None = None) -> dict[str, pd.DataFrame]:
+        """Return the labels for each question with one answer, and for each checkbox."""
+        tables = {key: fit.table for key, fit in self.fits.items()}
+        for name, triage in ({} if max_error is None else self.triages(max_error)).items():
+            for key, audit in zip(self.study.asked[name], self.audits[name], strict=True):
+                tables[key] = self.fits[key].held_to(
+                    audit.proba_by_sample, triage.status == "accept"
+                )
+        return tables
 
     def results(self, max_error: float | None = None) -> dict[str, pd.DataFrame]:
         """Return each question's labels, with their status if there is a bound on the errors."""
-        return self._results
+        if max_error not in self._results:
+            tables, boxes, found = self.tables(max_error), checkboxes_of(self.study), {}
+            for name in self.study.asked:
+                ticks = {option: tables[key] for option, key in boxes.get(name, {}).items()}
+                found[name] = ticked_sets(ticks) if ticks else tables[name].copy(deep=False)
+                if max_error is not None:
+                    found[name].insert(2, "status", self.triages(max_error)[name].status)
+            self._results[max_error] = found
+        return self._results[max_error]
 
     @cached_property
     def least_sure(self) -> Ints:
         """The rows by their expected number of wrong labels, and those with gold last."""
-        sureness = np.sum([table["confidence"] for table in self._results.values()], axis=0)
+        sureness = np.sum([table["confidence"] for table in self.results().values()], axis=0)
         return np.lexsort((sureness, ~self.lacks_gold))
 
     @cached_property
@@ -172,10 +142,33 @@ class Batch:
         """The gold that may measure each question's labels."""
         from .sheet.sample import judge_sample
 
+        votes = {key: found[: self.study.n_batch] for key, found in self.study.questions.items()}
         return {
-            name: judge_sample(name, [self.votes[key] for key in keys], self.sheets, self.identity)
+            name: judge_sample(name, [votes[key] for key in keys], self.sheets, self.identity)
             for name, keys in self.study.asked.items()
         }
+
+    @cached_property
+    def audits(self) -> dict[str, list["Audit"]]:
+        """What measures each question's labels: an audit for it, or for each of its checkboxes."""
+        from ..audit._audit import Audit
+        from ..audit._design import Sample as Drawn
+
+        audits = {}
+        for name, sample in self.samples.items():
+            drawn = Drawn(sample.items | sample.gaps, sample.strata, covers_all=sample.covers_all)
+            fits = [self.fits[key] for key in self.study.asked[name]]
+            audits[name] = [Audit(f.noise, f.batch_votes, drawn, history=f.votes) for f in fits]
+        return audits
+
+    def triages(self, max_error: float) -> dict[str, "Triage"]:
+        """Say for each question what must be checked, so that at most this share is wrong."""
+        from ..audit._audit import triage
+
+        check_number("max_error", max_error, 0, 1)
+        if max_error not in self._triages:
+            self._triages[max_error] = {n: triage(a, max_error) for n, a in self.audits.items()}
+        return self._triages[max_error]
 
     @property
     def doubts(self) -> list[str]:
@@ -186,6 +179,20 @@ class Batch:
                 found.setdefault(doubt, []).append(name)
         is_shared = {doubt: len(names) == len(self.samples) for doubt, names in found.items()}
         return [d if is_shared[d] else self.about(names, d) for d, names in found.items()]
+
+    def more_to_draw(self, max_error: float) -> int:
+        """Return how many more random items it takes to promise anything."""
+        return max(triage.more_to_draw for triage in self.triages(max_error).values())
+
+    def shortfalls(self, max_error: float) -> list[str]:
+        """Say why more must be checked than a sound sample would ask for."""
+        if not (n := self.more_to_draw(max_error)):
+            return self.doubts
+        cause = (
+            f"The random sample is too small to accept any label with at most {100 * max_error:g}% "
+            f"wrong. Draw {count(n, 'more item')} at random: review lists them, given "
+        )
+        return [*self.doubts, Message(cause, {"max_error": max_error}, ".")]
 
     def groups(self, by: str) -> pd.Series:
         """Return each item's group, under the name of its column."""

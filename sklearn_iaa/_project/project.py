@@ -120,7 +120,10 @@ class Project:
         pandas.DataFrame
             The table that ``aggregate`` writes.
         """
-        return output_table(self._batch.kept, self._batch.results(max_error))
+        results = self._batch.results(max_error)
+        for note in () if max_error is None else self._batch.shortfalls(max_error):
+            warn(note, InputWarning)
+        return output_table(self._batch.kept, results)
 
     def review(
         self,
@@ -211,13 +214,14 @@ def report_on(
             f"The column {by!r} makes {groups.nunique():,} groups, and the limit is {most:,} for "
             "these classes. Choose one with fewer values."
         )
-    results, questions = batch.results(max_error), []
+    results, tables, questions = batch.results(max_error), batch.tables(max_error), []
     for name, keys in study.asked.items():
         fits, audits = [batch.fits[key] for key in keys], batch.audits[name]
         options = checkboxes_of(study).get(name, [None])
+        probas = [tables[key].filter(regex="^proba_").to_numpy() for key in keys]
         entries = [
-            Entry(option, audit.votes, fit.noise, fit.proba, audit)
-            for option, fit, audit in zip(options, fits, audits, strict=True)
+            Entry(option, audit.votes, audit.noise, proba, audit)
+            for option, proba, audit in zip(options, probas, audits, strict=True)
         ]
         triage = None if max_error is None else batch.triages(max_error)[name]
         changed = list(dict.fromkeys(who for fit in fits for who in fit.changed))

@@ -65,15 +65,27 @@ def choose(
     groups = None if by is None else batch.groups(by)
     seed, notes = _last_seed(batch) if seed is None else seed, []
     is_wanted = batch.lacks_gold
-    _refuse_what_cannot_be_listed(batch, is_random)
+    if max_error is None:
+        _refuse_what_cannot_be_listed(batch, is_random)
+    elif n_more := batch.more_to_draw(max_error):
+        is_random, n = (
+            True,
+            n if is_n_given else max(n_more, 0 if groups is None else groups.nunique()),
+        )
+        notes.append(f"The random sample needs {count(n_more, 'more item')} to promise anything.")
+    elif not is_random:
+        is_wanted = np.any([t.status == "check" for t in batch.triages(max_error).values()], axis=0)
+        n = n if is_n_given else len(is_wanted)
+        notes.append(
+            f"For at most {100 * max_error:g}% wrong, {count(int(is_wanted.sum()), 'item')} "
+            "must be checked."
+        )
     rows = batch.identity.turns(seed).argsort() if is_random else batch.least_sure
     rows = rows[is_wanted[rows]]
-    n_wanted, rows = len(rows), rows[:n] if groups is None else _evenly(rows, groups, n)
+    rows = rows[:n] if groups is None else _evenly(rows, groups, n)
     how = "drawn at random" if is_random else "the likeliest errors first"
     how += "" if groups is None else f", evenly from each {groups.name}"
     rest = " These are all that have no gold." * bool(len(rows) == batch.lacks_gold.sum())
-    if max_error is not None and not is_random and n_wanted > len(rows):
-        rest = f" To meet the bound, {n_wanted - len(rows):,} more must be checked."
     notes.append(f"Listed {count(len(rows), 'item')}, {how}.{rest}")
     mark = RANDOM if groups is None else f"{RANDOM} by {groups.name}"
     marks = {
