@@ -5,6 +5,7 @@ Run as ``python benchmarks/review.py [N_PROJECTS]``. All votes are simulated.
 
 import sys
 import warnings
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ SLIPS = [
 ]
 
 
-def simulated_items(rng, start, n, hard):
+def simulated_items(rng: np.random.Generator, start: int, n: int, hard: float) -> pd.DataFrame:
     """Return votes and the truth. On a hard item, the judges mostly share one mistake."""
     is_hard, truth = rng.random(n) < hard, rng.choice(3, n, p=[0.5, 0.3, 0.2])
     seen = np.where(is_hard & (rng.random(n) < 0.7), (truth + 1) % 3, truth)
@@ -37,12 +38,14 @@ def simulated_items(rng, start, n, hard):
     return pd.DataFrame(table | {"truth": CLASSES[truth], "is_hard": is_hard})
 
 
-def project_of(items, sheets, **options):
+def project_of(items: pd.DataFrame, sheets: list[pd.DataFrame], **options: Any) -> Project:
     votes = items.drop(columns=["truth", "is_hard"])
     return Project(votes, keep="system", **options).with_gold(sheets)
 
 
-def one_round(rng, project, items, slip):
+def one_round(
+    rng: np.random.Generator, project: Project, items: pd.DataFrame, slip: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return a sheet as it comes back, and the items as they are afterwards."""
     by = "system" if slip == "drawn by group" else None
     sheet = project.review(100, random=slip != "doubtful sheet", by=by).to_frame()
@@ -62,13 +65,13 @@ def one_round(rng, project, items, slip):
     return sheet, items
 
 
-def intervals(project, items):
+def intervals(project: Project, items: pd.DataFrame) -> list[tuple[Any, ...]]:
     """Return each interval of the report with the true value, or nothing if it measures nothing."""
     (found,) = project.report().to_dict()["questions"].values()
     if found["basis"] == "guess":
         return []
     is_right = project.labels()["label"].to_numpy() == items["truth"].to_numpy()
-    rows = [("accuracy", found["quality"]["shipped"], is_right.mean())]
+    rows = [("accuracy", found["quality"]["accuracy"], is_right.mean())]
     rows += [
         ("share", row, (items["truth"] == row["class"]).mean())
         for row in found["shares"]["classes"]
@@ -76,7 +79,7 @@ def intervals(project, items):
     return [(name, row["low"], row["high"], true) for name, row, true in rows]
 
 
-def simulate(n_projects, **options):
+def simulate(n_projects: int, **options: Any) -> pd.DataFrame:
     """Return a row for each interval after each of three rounds, and one for each refusal."""
     rows = []
     for seed in range(n_projects):
@@ -93,7 +96,7 @@ def simulate(n_projects, **options):
     return table.assign(covers=covers, width=table["high"] - table["low"])
 
 
-def summary(table):
+def summary(table: pd.DataFrame) -> pd.Series:
     accuracy, shares = (table[table["figure"] == name] for name in ("accuracy", "share"))
     n_rounds = len(accuracy) + (table["figure"] == "nothing").sum()
     return pd.Series(

@@ -16,7 +16,7 @@ from .._arrays import Bools, Ints
 from .._messages import Message, count, preview, warn
 from .._noise.annotator import AnnotatorNoiseEstimator
 from .._noise.shared import NoiseTransitionEstimator
-from .._validation import check_choice
+from .._validation import check_choice, check_number
 from ..io._names import require
 from ..io._study import Study
 from .fit import Fit, fit_votes
