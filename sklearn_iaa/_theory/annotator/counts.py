@@ -82,20 +82,30 @@ def by_annotator_and_label(votes: CodedVotes, weight: Floats | None = None) -> A
     return votes.matrix(column, votes.n_annotators * votes.n_classes, weight)
 
 
-def count_against(sum_blocks: SumOverBlocks, guess: Callable[[CodedVotes], Floats]) -> Counts:
-    """Count the votes against guessed probabilities, of shape (n_items, n_classes)."""
-    table, items = sum_blocks(_count_block, guess)
+def count_against(
+    sum_blocks: SumOverBlocks, guess: Callable[[CodedVotes], Floats], *, lone_votes: bool = False
+) -> Counts:
+    """Count the votes against guessed probabilities, of shape (n_items, n_classes).
+
+    An item's only vote would just confirm itself, so it is left out unless it has gold, or
+    ``lone_votes`` is set.
+    """
+    table, items = sum_blocks(_count_block, guess, lone_votes)
     cells = Cells.of(table)
     return Counts(cells, cells.by_row(table.shape[0] // len(items), len(items)), items)
 
 
-def _count_block(votes: CodedVotes, guess: Callable[[CodedVotes], Floats]) -> tuple[Any, ...]:
+def _count_block(
+    votes: CodedVotes, guess: Callable[[CodedVotes], Floats], lone_votes: bool
+) -> tuple[Any, ...]:
     sums: tuple[Any, ...] = (0, 0)
     for _, chunk in votes.chunks(chunk_cells(votes)):
         proba = guess(chunk)
+        items = np.ones(len(proba)) @ proba
+        if not lone_votes:
+            proba[(chunk.n_votes == 1) & ~chunk.has_gold] = 0
         counted = proba if is_dense(votes) else _without_dust(proba)
-        table = by_annotator_and_label(chunk).T @ counted
-        sums = add(sums, (table, np.ones(len(proba)) @ proba))
+        sums = add(sums, (by_annotator_and_label(chunk).T @ counted, items))
     return sums
 
 

@@ -10,6 +10,7 @@ from ..._votes.blocks import SumOverBlocks
 from ..agreement import AgreementSums, is_at_chance
 from ..shared import estimate
 from ..shared.transition import uniform_noise
+from ..tie_break import tie_breakers
 from .confidence import claimed_accuracy, fit_confidence
 from .counts import count_against
 from .matrices import AnnotatorMatrices
@@ -82,10 +83,13 @@ def _fit_annotators(
     (label_counts,) = sum_blocks(count_labels)
     pairs = paired_kappas(sum_blocks, label_counts)
     twins, weights = find_twins(pairs), first_weights(label_counts, sums.sizes.total())
-    counts = count_against(sum_blocks, partial(first_guess, twins=twins, weights=weights))
+    guess = partial(first_guess, twins=twins, weights=weights)
+    counts = seen = count_against(sum_blocks, guess)
+    if sums.sizes[1]:
+        seen = count_against(sum_blocks, guess, lone_votes=True)
     # Slices are fitted once: refitted each round, they would feed on their own effect. Where the
     # first votes decide who else votes, that tells nothing more.
-    slices = None if sums.first_votes else fit_slices(counts.rows, label_counts)
+    slices = None if sums.first_votes else fit_slices(seen.rows, label_counts)
     model = replace(shared.model, slices=slices, twins=twins)
 
     shrunk = fit_matrices(model.T, counts, strength)
@@ -99,6 +103,10 @@ def _fit_annotators(
         model = replace(model, prior=prior, matrices=shrunk.matrices)
 
     skills = counted_skills(counts, label_counts, slices)
+    if sums.first_votes:
+        # Tie-breakers decide their own items, so nothing shows how often they are right.
+        unknown = tie_breakers(sum_blocks, sums.first_votes)
+        skills[unknown] = np.average(skills, weights=label_counts.sum(axis=1) * ~unknown)
     model = replace(model, say=_say(skills, label_counts))
     return AnnotatorFit(model, skills, shrunk.strength, any(pairs.kappa > _SURE * pairs.error))
 

@@ -137,7 +137,7 @@ def described_by_gold(
         (items,) = sum_blocks(_class_totals, guess)
         return replace(fitted, model=replace(model, prior=normalize(items + 1)))
     (label_counts,) = sum_blocks(count_labels)
-    counts = count_against(sum_blocks, guess)
+    counts = count_against(sum_blocks, guess, lone_votes=share == 1)
     matrices, strength, _ = fit_matrices(model.T, counts, strength)
     described = replace(
         model, T=matrices.shared, prior=normalize(counts.items + 1), matrices=matrices
