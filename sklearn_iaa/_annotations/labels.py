@@ -12,6 +12,8 @@ from .._messages import preview
 
 MAX_CLASSES = 5_000
 BLANK = -1
+# A column of few values shows them all in its first rows, which spares a pass over the rest.
+_FIRST_ROWS = 20_000
 
 
 def factorize(values: Any) -> tuple[Ints, pd.Index]:
@@ -22,9 +24,11 @@ def factorize(values: Any) -> tuple[Ints, pd.Index]:
         return codes, pd.Index(dtype.categories[used], tupleize_cols=False)
     if isinstance(dtype, np.dtype) and dtype.kind == "i" and len(values):
         values = np.asarray(values)
-        if values.min() >= 0 and values.max() < 2 * len(values):
+        # Seen as unsigned, a negative number is huge, so one pass checks both ends.
+        largest = int(values.view(dtype.str.replace("i", "u")).max())
+        if largest < min(2 * len(values), np.iinfo(dtype).max):
             # Small integers need no hash table.
-            codes, used = _used_only(values, int(values.max()) + 1)
+            codes, used = _used_only(values, largest + 1)
             return codes, pd.Index(used)
     try:
         codes, distinct = pd.factorize(values)
@@ -43,7 +47,9 @@ def _used_only(codes: Ints, n_codes: int) -> tuple[Ints, Ints]:
     """Renumber codes so that none is skipped, and return the old codes that were in use."""
     # The extra last entry is where BLANK lands.
     is_used = np.zeros(n_codes + 1, dtype=bool)
-    is_used[codes] = True
+    is_used[codes[:_FIRST_ROWS]] = True
+    if not is_used[:-1].all():
+        is_used[codes] = True
     used = np.flatnonzero(is_used[:-1])
     if len(used) == n_codes:
         return codes if codes.itemsize >= 4 else codes.astype(np.int32), used
@@ -154,6 +160,8 @@ def encode_labels(
     # The extra last entry is where a code of -1 lands.
     lookup = np.full(len(values) + 1, BLANK, dtype=np.int32)
     lookup[:-1][real] = found
+    if (lookup[:-1] == np.arange(len(values))).all():
+        return codes.astype(np.int32), classes
     return lookup[codes], classes
 
 

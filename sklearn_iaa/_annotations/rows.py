@@ -63,8 +63,8 @@ def order_is_open(items: pd.Index, *, as_met: bool = True) -> bool:
     last = len(items) - 1
     if last < 1:
         return False
-    may_be_numbers = _as_number(items[0]) == 0 and _as_number(items[-1]) == last
-    if may_be_numbers and _are_same(items, pd.RangeIndex(len(items))):
+    has_their_ends = _as_number(items[0]) == 0 and _as_number(items[-1]) == last
+    if has_their_ends and _are_same(items, pd.RangeIndex(len(items))):
         return False
     if not (as_met and items.is_monotonic_increasing):
         return True

@@ -89,10 +89,10 @@ def agreement_sums(votes: CodedVotes, first_votes: int | None = None) -> Agreeme
     """Count pairs, labels and gold; with ``first_votes``, as if no item had any further ones."""
     C, m = votes.n_classes, votes.n_votes
     pairs = coincidences(votes, first_votes)
-    if first_votes is None:
-        labels = np.bincount(votes.label, votes.weight_if_uneven, C).astype(float)
-    else:
-        labels = pairs.sum(axis=1) + np.bincount(votes.label, votes.weight * (m < 2)[votes.item], C)
+    labels = pairs.sum(axis=1)
+    if len(alone := np.flatnonzero(m == 1)):
+        single = votes.take(alone)
+        labels += np.bincount(single.label, single.weight_if_uneven, C)
     sizes, split = tie_break.by_size(m), tie_break.by_size(m[tie_break.is_split(votes)])
     return AgreementSums(pairs, labels, sizes, *_gold_sums(votes, first_votes), split)
 
@@ -124,33 +124,35 @@ def coincidences(
 
     An item weighs as much as its votes, or else 1. See ``agreement_sums`` for ``first_votes``.
     """
-    C, m = votes.n_classes, votes.n_votes
+    m = votes.n_votes
     first = None if first_votes is None else tie_break.first_votes_in(votes, first_votes)
     weight = (m if first is None else first.n_votes) if by_votes else np.ones(len(m))
     if first is not None:
         weight = weight * first.scale
     factor = np.divide(weight, m * (m - 1), out=np.zeros(len(m)), where=m > 1)
+    pairs = _pairs_within_rows(votes, factor)
+    if votes.weight_if_uneven is not None and (votes.weight_if_uneven < 1).any():
+        # An annotator's repeated votes must not pair with each other.
+        repeats, row = votes.repeats()
+        pairs -= _pairs_within_rows(repeats, factor[row])
+    if first is not None:
+        pairs -= np.diag(weight @ first.unanimous)
+    # The subtractions leave rounding dust where no pair was seen.
+    pairs[pairs < 1e-12 * pairs.sum(axis=1, keepdims=True)] = 0
+    return np.minimum(pairs, pairs.T)
+
+
+def _pairs_within_rows(votes: CodedVotes, factor: Floats) -> Floats:
+    """Sum ``factor`` x (n n' - diag(n)) over the rows n of counts."""
+    C = votes.n_classes
     pairs = np.zeros((C, C))
     # Each chunk makes a dense classes x classes table, so many classes call for large chunks.
     for rows, chunk in votes.chunks(max(2**16, 4 * C**3)):
         counts = chunk.counts()
         product = counts.T @ (counts * factor[rows, None])
         pairs += product.toarray() if sparse.issparse(product) else product
-        pairs -= np.diag(counts.T @ factor[rows])
-    if votes.weight_if_uneven is not None and (shared := votes.weight_if_uneven < 1).any():
-        # An annotator's repeated votes must not pair with each other. For their shares n, the
-        # pairs to remove are the whole of n n', and only diag(n) was removed above.
-        group = np.cumsum(~votes.same_as_previous()[shared]) - 1
-        row = np.searchsorted(votes.indptr, np.flatnonzero(shared), side="right") - 1
-        share, label = votes.weight_if_uneven[shared], votes.label[shared]
-        n = sparse.csr_array((share, (group, label)), (group[-1] + 1, C))
-        scaled = sparse.csr_array((share * factor[row], (group, label)), n.shape)
-        pairs += np.diag(scaled.sum(axis=0)) - (n.T @ scaled).toarray()
-    if first is not None:
-        pairs -= np.diag(weight @ first.unanimous)
-    # The subtractions leave rounding dust where no pair was seen.
-    pairs[pairs < 1e-12 * pairs.sum(axis=1, keepdims=True)] = 0
-    return np.minimum(pairs, pairs.T)
+        pairs.flat[:: C + 1] -= counts.T @ factor[rows]
+    return pairs
 
 
 def kappa(M: Floats) -> float:

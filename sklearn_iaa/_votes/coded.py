@@ -93,7 +93,7 @@ class CodedVotes:
         """Votes on each item, with shared repeats counted once."""
         if self.weight_if_uneven is None:
             return np.diff(self.indptr).astype(float)
-        return np.bincount(self.item, self.weight_if_uneven, self.n_items).round().astype(float)
+        return (self.matrix(self.label, self.n_classes) @ np.ones(self.n_classes)).round()
 
     def matrix(self, column: Ints, width: int, data: Floats | None = None) -> Any:
         """Return a sparse matrix with a row per item and an entry per vote."""
@@ -121,6 +121,13 @@ class CodedVotes:
             same[1:-1] = self.annotator[1:] == self.annotator[:-1]
             same[self.indptr] = False
         return same[:-1]
+
+    def repeats(self) -> tuple["CodedVotes", Ints]:
+        """Return a row for each annotator's votes that share a weight, and each row's item."""
+        shared = np.flatnonzero(self.weight < 1)
+        starts = np.flatnonzero(~self.same_as_previous()[shared])
+        item = np.searchsorted(self.indptr, shared[starts], side="right") - 1
+        return self._subset(np.append(starts, len(shared)), item, shared), item
 
     def take(self, rows: Ints) -> "CodedVotes":
         """Return the items in ``rows``, which may repeat."""

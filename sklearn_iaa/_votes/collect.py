@@ -21,36 +21,40 @@ def collect(
     ``shape`` holds the numbers of items, annotators and classes.
     """
     n_items, n_annotators, n_classes = shape
-    label_bits, annotator_bits = n_classes.bit_length(), n_annotators.bit_length()
-    # Sorting one packed key is several times faster than an argsort.
-    key = item.astype(np.int64)
+    label_bits, annotator_bits = (n_classes - 1).bit_length(), (n_annotators - 1).bit_length()
+    # Sorting one packed key is several times faster than an argsort, and more so in 32 bits.
+    is_narrow = n_items.bit_length() + annotator_bits + label_bits <= 32
+    key: Any = item.astype(np.uint32 if is_narrow else np.int64)
     key <<= annotator_bits
-    key |= annotator
+    np.bitwise_or(key, annotator, out=key, dtype=key.dtype, casting="unsafe")
     if repeats == "last":
         last = len(key) - 1 - np.unique(key[::-1], return_index=True)[1]
         key, label = key[last], label[last]
         stated = stated and stated.among(last)
     key <<= label_bits
-    key |= label
+    np.bitwise_or(key, label, out=key, dtype=key.dtype, casting="unsafe")
     if stated is not None:
         stated = stated.among(np.argsort(key, kind="stable"))
     key.sort()
-    label = np.bitwise_and(key, 2**label_bits - 1, out=np.empty(len(key), np.int32))
+    label = _lowest_bits(key, label_bits)
     key >>= label_bits
-    repeated = key[1:] == key[:-1]
-    annotator = np.bitwise_and(key, 2**annotator_bits - 1, out=np.empty_like(label))
+    repeated = np.flatnonzero(key[1:] == key[:-1])
+    annotator = _lowest_bits(key, annotator_bits)
     key >>= annotator_bits
     indptr: Any = np.zeros(n_items + 1, np.int32 if len(key) < 2**31 else np.int64)
     np.cumsum(np.bincount(key, minlength=n_items), out=indptr[1:])
     weight = None
-    if repeats == "share" and repeated.any():
+    if repeats == "share" and len(repeated):
+        # A run of r positions in a row stands for r + 1 votes by one annotator.
+        run = np.cumsum(np.diff(repeated, prepend=-2) > 1) - 1
         weight = np.ones(len(key))
-        second = np.flatnonzero(repeated) + 1
-        shared = np.union1d(second - 1, second)
-        group = np.cumsum(~np.isin(shared, second)) - 1
-        weight[shared] = 1 / np.bincount(group)[group]
+        weight[repeated] = weight[repeated + 1] = 1 / (np.bincount(run)[run] + 1)
     gold = np.full(n_items, NO_GOLD, np.int32)
     return CodedVotes(indptr, label, annotator, weight, gold, n_classes, n_annotators, stated)
+
+
+def _lowest_bits(key: Ints, bits: int) -> Ints:
+    return np.bitwise_and(key, 2**bits - 1, out=np.empty(len(key), np.int32), casting="unsafe")
 
 
 def concatenate(blocks: list[CodedVotes]) -> CodedVotes:

@@ -84,8 +84,8 @@ def _is_transposed(cells: NDArray[Any]) -> bool:
     in_rows, in_columns = (_agreement_within(group, codes, scores) for group in (row, column))
     # A few similar items, seen by strict and lenient judges, look much the same. But there are
     # seldom very many judges, so the wider the table, the less it takes.
-    needed = max(0.1, min(0.6, 20 / n_columns))
-    return bool(in_columns > needed and in_rows < in_columns / 5)
+    least, most = np.clip(20 / n_columns, 0.1, 0.6), np.clip(n_columns / 200, 0.2, 1)
+    return bool(in_columns > least and in_rows < most * in_columns)
 
 
 def _agreement_within(group: NDArray[Any], codes: NDArray[Any], scores: Floats | None) -> float:

@@ -1,6 +1,5 @@
 """Coefficients that pool all annotators: Fleiss' kappa, Krippendorff's alpha and Gwet's AC."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -73,18 +72,9 @@ class PooledAgreement:
 
         An annotator's repeats on one item share a vote, and make no pair with each other.
         """
-        votes = self.votes
-        shared = np.flatnonzero(votes.weight < 1)
-        starts = np.flatnonzero(~votes.same_as_previous()[shared])
-        rows = replace(
-            votes,
-            indptr=np.append(starts, len(shared)),
-            label=votes.label[shared],
-            stated=None,
-            weight_if_uneven=votes.weight[shared],
-        )
-        place = (votes.item[shared[starts]], np.arange(len(starts)))
-        to_items = sparse.csr_array((np.ones(len(starts)), place), (votes.n_items, len(starts)))
+        rows, item = self.votes.repeats()
+        place = item, np.arange(len(item))
+        to_items = sparse.csr_array((np.ones(len(item)), place), (self.votes.n_items, len(item)))
         return rows.sparse_counts(), to_items
 
     def _disagreement(self, distance: Floats) -> Floats:
