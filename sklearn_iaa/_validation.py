@@ -22,10 +22,6 @@ def check_choice(name: str, value: object, choices: Sequence[str | None]) -> Non
         raise ValueError(f"Got {name}={value!r}, expected one of {listed}.")
 
 
-class _NotANumberError(ValueError, TypeError):
-    """Of both kinds, as scikit-learn's own error for a bad parameter is."""
-
-
 def check_number(
     name: str,
     value: Any,
@@ -47,7 +43,7 @@ def check_number(
     if is_number and (low < value < high or value in ends):
         return float(value)
     kind = "a whole number" if whole else "a number"
-    raise (ValueError if is_number else _NotANumberError)(
+    raise ValueError(
         f"Got {name}={value!r}, expected {otherwise + ' or ' if otherwise else ''}{kind} with "
         f"{low} {signs[0]} {name} {signs[1]} {high}."
     )

@@ -10,6 +10,9 @@ import inspect
 import json
 import pkgutil
 import re
+import tomllib
+from pathlib import Path
+from typing import NamedTuple
 
 import sklearn_iaa
 
@@ -17,6 +20,9 @@ _PROTOCOLS = {"__array__", "__getitem__", "__iter__", "__len__"}
 _POSITIONAL = {"POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD"}
 _VARIADIC = {"VAR_POSITIONAL", "VAR_KEYWORD"}
 REQUIRED = "(required)"
+VERSION = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"][
+    "version"
+]
 
 # The command line is described by its options, under this name.
 COMMAND = "sklearn-iaa"
@@ -101,36 +107,63 @@ def describe_command(name, command):
     return described
 
 
+class Break(NamedTuple):
+    """A way in which code written for a release could fail."""
+
+    name: str
+    parameter: str | None
+    fault: str
+
+    def __str__(self):
+        return ": ".join(part for part in self if part)
+
+    def is_named_in(self, entry):
+        """Tell whether an entry of the changelog has the name and the parameter in backticks."""
+        words = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`]+)`", entry))))
+        needed = re.findall(r"[\w-]+", self.name.replace(" is a ", " "))
+        # A command's arguments have no names, only numbers, as in "argument 1".
+        return {
+            w for w in [*needed, self.parameter] if w and w != COMMAND and " " not in w
+        } <= words
+
+
 def breaks(released, current):
-    """Yield a sentence for each way in which code written for ``released`` could fail."""
+    """Yield each ``Break`` between two descriptions."""
     for name, old in released.items():
         if name not in current:
-            yield f"Gone: {name}"
+            yield Break(name, None, "gone")
         elif (old is None) != (current[name] is None):
-            yield f"Changed between a callable and a value: {name}"
+            yield Break(name, None, "changed between a callable and a value")
         elif old is not None:
-            yield from (f"{name}: {fault}" for fault in _parameter_breaks(old, current[name]))
+            yield from (Break(name, *fault) for fault in _parameter_breaks(old, current[name]))
 
 
 def _parameter_breaks(old, new):
     for position, (name, (kind, default)) in enumerate(old.items()):
         if kind in _VARIADIC:
             if kind not in [new_kind for new_kind, _ in new.values()]:
-                yield f"*{name} is gone"
+                yield name, "gone"
             continue
         if name not in new:
-            yield f"{name} is gone"
+            yield name, "gone"
             continue
         new_kind, new_default = new[name]
         if new_kind != kind and new_kind != "POSITIONAL_OR_KEYWORD":
-            yield f"{name} was {kind}, and is {new_kind}"
+            yield name, f"was {kind}, and is {new_kind}"
         elif kind in _POSITIONAL and list(new).index(name) != position:
-            yield f"{name} has moved"
+            yield name, "moved"
         if default not in (REQUIRED, new_default):
-            yield f"the default of {name} was {default}, and is {new_default}"
+            yield name, f"the default was {default}, and is {new_default}"
     for name, (kind, default) in new.items():
         if name not in old and default == REQUIRED and kind not in _VARIADIC:
-            yield f"{name} is new and required"
+            yield name, "new and required"
+
+
+def declared_breaks(changelog, version):
+    """Return the entries under "Breaking changes" in the releases that came after ``version``."""
+    later = changelog[: changelog.index(f"\n## {version}\n")]
+    sections = re.findall(r"^### Breaking changes\n(.*?)(?=^##|\Z)", later, re.S | re.M)
+    return [entry for section in sections for entry in re.split(r"^- ", section, flags=re.M)[1:]]
 
 
 if __name__ == "__main__":

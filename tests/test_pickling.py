@@ -6,6 +6,7 @@ samples stay as they are.
 
 import pickle
 import pickletools
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,6 +31,7 @@ from sklearn_iaa.datasets import make_bands, simulate_votes
 from sklearn_iaa.io import read_annotations
 
 from .matrices import uniform
+from .public_api import VERSION
 
 STORED = Path(__file__).with_name("stored")
 FORMAT_1_AGGREGATORS = "Aggregator", "DawidSkene", "MajorityVote", "OneCoinDawidSkene"
@@ -161,6 +163,30 @@ def corrected_sample():
     }
 
 
+def probabilities_sample():
+    """What format 3 added: probabilities, an order of rows that was ours, and tie-breaks."""
+    rng, names = np.random.RandomState(3), np.array(["no", "yes"], dtype=object)
+    table = make_votes().to_long()
+    table["task"] = "item" + table["task"].astype(str)
+    table["sure"] = np.where(table["worker"] == 0, rng.uniform(0.5, 1, len(table)), np.nan)
+    model = np.array([rng.dirichlet(1 + 3 * np.eye(2)[truth]) for truth in y])
+    model = pd.DataFrame(model, [f"item{i}" for i in range(len(y))], names)
+    votes = Annotations.from_long(table, confidence="sure").with_proba({"model": model})
+    checked = votes.with_gold(pd.Series(names[y], model.index)[:30])
+    labelers = [PosteriorLabeler().fit(each) for each in (votes, checked)]
+    ties = simulate_votes(y, uniform(2, 0.6), n_annotators=3, random_state=rng).to_wide()
+    ties[2] = ties[2].mask(ties[0] == ties[1])
+    return {
+        "votes": votes,
+        "stated": votes.to_long().filter(like="proba_").to_numpy().tolist(),
+        "evidence": labelers[0].noise_.transform(votes),
+        "labelers": labelers,
+        "proba": [labeler.transform(votes).tolist() for labeler in labelers],
+        "ties": ties.to_numpy().tolist(),
+        "incremental": NoiseTransitionEstimator().partial_fit(ties[:10].to_numpy()),
+    }
+
+
 def fitted_tables(model):
     tables = {name: getattr(model, name, None) for name in ("labels_", "skills_")}
     return {name: table.tolist() for name, table in tables.items() if table is not None}
@@ -182,12 +208,23 @@ SAMPLES = {
     "sources": sources_sample,
     "annotator": annotator_sample,
     "corrected": corrected_sample,
+    "probabilities": probabilities_sample,
     "network": network_sample,
 }
 
 
+@cache
+def stored_bytes(name, version):
+    path = STORED / f"{name}-{version}.pickle"
+    is_released = STORED.with_name("released").joinpath(f"{VERSION}.json").exists()
+    if version == _pickling.FORMAT_VERSION and not is_released and not path.exists():
+        # Until its samples are stored, a new format must at least open what it writes.
+        return pickle.dumps(SAMPLES[name]())
+    return path.read_bytes()
+
+
 def load(name, version):
-    return pickle.loads((STORED / f"{name}-{version}.pickle").read_bytes())
+    return pickle.loads(stored_bytes(name, version))
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -261,6 +298,20 @@ def test_stored_scales_corrections_and_newer_aggregators_open_whole(version):
     assert [fitted_tables(model) for model in stored["models"]] == stored["fitted"]
 
 
+@pytest.mark.parametrize("version", VERSIONS[2:])
+def test_stored_probabilities_and_tie_breaks_open_whole(version):
+    stored = load("probabilities", version)
+    votes, ties = stored["votes"], np.array(stored["ties"], dtype=float)
+    assert_allclose(votes.to_long().filter(like="proba_"), stored["stated"])
+    for labeler, proba in zip(stored["labelers"], stored["proba"], strict=True):
+        assert_allclose(labeler.transform(votes), proba)
+    assert_allclose(stored["evidence"].posterior(), stored["proba"][0])
+    with pytest.raises(ValueError, match="align"):
+        votes.with_gold(votes.majority)
+    first_two = NoiseTransitionEstimator().fit(ties[:, :2])
+    assert_allclose(stored["incremental"].partial_fit(ties[10:]).M_, first_two.M_)
+
+
 def keys_of(thing):
     """Return the path of every key in the stored states of our objects inside ``thing``."""
     if type(thing).__module__.startswith("sklearn_iaa"):
@@ -276,6 +327,8 @@ def keys_of(thing):
 
 @pytest.mark.parametrize("name", [name for name in SAMPLES if name != "network"])
 def test_what_is_stored_changes_only_with_the_format(name):
+    if not any(STORED.glob(f"*-{_pickling.FORMAT_VERSION}.pickle")):
+        pytest.skip("The samples of this format are not stored yet.")
     assert keys_of(SAMPLES[name]()) == keys_of(load(name, _pickling.FORMAT_VERSION))
 
 

@@ -20,13 +20,6 @@ from ._theory.dawid_skene import Pairs
 COLUMNS = ("task", "worker", "label")
 
 
-class _MissingColumnError(KeyError, ValueError):
-    """Of both kinds, since programs written for crowd-kit expect a KeyError."""
-
-    # A KeyError would show the message in quotes.
-    __str__ = ValueError.__str__
-
-
 def check_frame(data: Any, *more_columns: str) -> None:
     """Refuse anything but a frame with crowd-kit's three columns, and any others named."""
     *needed, last = dict.fromkeys([*COLUMNS, *more_columns])
@@ -34,7 +27,8 @@ def check_frame(data: Any, *more_columns: str) -> None:
         list(data.columns).count(name) != 1 for name in (*needed, last)
     ):
         found = preview(list(data.columns), 12) if hasattr(data, "columns") else type(data).__name__
-        raise _MissingColumnError(
+        # A KeyError, as in crowd-kit.
+        raise KeyError(
             f"Expected a pandas frame with the columns {', '.join(needed)} and {last}, once each, "
             f"got {found}. Rename a frame's columns, or call to_long() on Annotations."
         )

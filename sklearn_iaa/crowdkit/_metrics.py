@@ -15,14 +15,11 @@ from ._frames import Column, FrameVotes, cross_count, rows_with_votes
 from ._majority import MajorityVote
 
 
-class _MissingSkillError(ValueError, AssertionError):
-    """Of both kinds, since programs written for crowd-kit expect an AssertionError."""
-
-
 def _skills(votes: FrameVotes, given: Any, aggregator: Any) -> pd.Series:
     """Return the given skills or else a fitted aggregator's, by worker, with NaN for the rest."""
     if given is None and (given := getattr(aggregator, "skills_", None)) is None:
-        raise _MissingSkillError(
+        # An AssertionError, as in crowd-kit.
+        raise AssertionError(
             f"{type(aggregator).__name__} has no skills_. Give workers_skills, or an aggregator "
             "such as MajorityVote()."
         )
@@ -151,7 +148,7 @@ def uncertainty(
         aggregator.fit(answers)
     skills = _skills(votes, workers_skills, aggregator)
     if skills.hasnans:
-        raise _MissingSkillError(
+        raise AssertionError(
             f"The workers {preview(skills.index[skills.isna()])} have no skill. Add them to "
             "workers_skills."
         )

@@ -213,12 +213,11 @@ def test_a_metric_of_no_votes_is_nan(name):
 
 def test_metrics_name_what_is_missing():
     some = pd.Series({"a": 0.9, "b": 0.6})
-    for kind in ValueError, AssertionError:
-        with pytest.raises(kind, match=r"\['c'\] have no skill"):
-            crowdkit.uncertainty(SMALL, some)
+    with pytest.raises(AssertionError, match=r"\['c'\] have no skill"):
+        crowdkit.uncertainty(SMALL, some)
     with pytest.warns(InputWarning, match=r"\['c'\] have no skill"):
         crowdkit.consistency(SMALL, some)
-    with pytest.raises(ValueError, match="GLAD has no skills_"):
+    with pytest.raises(AssertionError, match="GLAD has no skills_"):
         crowdkit.consistency(SMALL, aggregator=crowdkit.GLAD(1))
     with pytest.raises(ValueError, match="from 0 to 1"):
         crowdkit.consistency(SMALL, some * 100)

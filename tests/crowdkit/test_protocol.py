@@ -67,9 +67,8 @@ def test_a_tie_goes_to_the_label_that_sorts_first(model, first, second):
 
 
 @each([*EVERY, crowdkit.BinaryRelevance()])
-@pytest.mark.parametrize("kind", [KeyError, ValueError])
-def test_a_missing_column_is_an_error_of_both_kinds(model, kind):
-    with pytest.raises(kind, match=r"^Expected a pandas frame with the columns task, worker and"):
+def test_a_missing_column_is_a_key_error(model):
+    with pytest.raises(KeyError, match="Expected a pandas frame with the columns task, worker and"):
         clone(model).fit(frame("sax").rename(columns={"task": "item"}))
 
 
@@ -86,7 +85,7 @@ def test_odd_frames(model):
     assert labels.to_dict() == {"s": "x", "t": "y"}
     with pytest.raises(ValueError, match=r"rows \[4\] have no worker"):
         model.fit(votes.assign(worker=[*"abab", None]))
-    with pytest.raises(ValueError, match="once each"):
+    with pytest.raises(KeyError, match="once each"):
         model.fit(votes[["task", "worker", "label", "label"]])
     with pytest.raises(TypeError, match="use BinaryRelevance"):
         model.fit(votes.assign(label=[["x"]] * 5))
