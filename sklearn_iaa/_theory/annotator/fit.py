@@ -92,15 +92,14 @@ def _fit_annotators(
     slices = None if sums.first_votes else fit_slices(seen.rows, label_counts)
     model = replace(shared.model, slices=slices, twins=twins)
 
-    shrunk = fit_matrices(model.T, counts, strength)
-    if not (shrunk.differ or slices or len(twins.first)):
-        return replace(shared, skills=alike_skills(shared.skills[0], label_counts))
     for step in range(_ROUNDS):
         if step:
             counts = count_against(sum_blocks, model.expected_classes)
-            shrunk = fit_matrices(model.T, counts, strength)
+        shrunk = fit_matrices(model.T, counts, strength)
         prior = model.prior if fixed_prior else normalize(counts.items + 1)
         model = replace(model, prior=prior, matrices=shrunk.matrices)
+    if not (shrunk.differ or slices or len(twins.first)):
+        return replace(shared, skills=alike_skills(shared.skills[0], label_counts))
 
     skills = counted_skills(counts, label_counts, slices)
     if sums.first_votes:

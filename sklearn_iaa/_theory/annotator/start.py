@@ -9,7 +9,7 @@ from .twins import Twins
 # The tallies are raised to this power, so the winner takes most and a close second keeps some.
 _TALLY_POWER = 2
 # The higher this power, the faster a monotonous annotator loses their say.
-_MONOTONY_POWER = 4
+_MONOTONY_POWER = 2
 # Everybody's labels are eked out with this many of the usual ones.
 _USUAL_VOTES = 3
 
