@@ -1,6 +1,6 @@
 """Any number of estimates from one out-of-fold posterior."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -20,9 +20,11 @@ from . import _differences
 from ._bound import acceptable
 from ._design import Design, Groups, Sample, design_of
 from ._intervals import Interval, group_means
-from ._scores import Judged, given_prediction, margins
+from ._scores import Judged, given_prediction, mean_of_table
 from ._sources import follows_the_votes, votes_of
 
+# In a class's share, the model's own guess counts as much as this many gold items.
+_MODELS_SAY = 4
 OF_A_CLASS = ("precision", "recall", "f1")
 OVERALL = ("accuracy", "f1", "kappa")
 
@@ -123,9 +125,12 @@ class Audit:
         groups, names = self._groups(by)
         is_gold = self.gold[:, None] == np.arange(len(self.votes.classes))
         found = group_means(is_gold, self.proba, groups, self.design)
+        # A small sample may happen to lack a class, which must not make its share 0.
+        n = groups.total(self.sampled[:, None] * 1.0)
+        estimate = (n * found.estimate + _MODELS_SAY * groups.mean(self.proba)) / (n + _MODELS_SAY)
         # Each class is estimated apart. Scale what gold leaves open, so that the shares sum to 1.
         certain = groups.mean(is_gold)
-        rest = (found.estimate - certain).clip(0)
+        rest = (estimate.clip(found.low, found.high) - certain).clip(0)
         left_open = 1 - certain.sum(axis=1, keepdims=True)
         shares = certain + rest * left_open / rest.sum(axis=1, keepdims=True).clip(1e-300)
         shown, index = self._shown("class")
@@ -166,16 +171,12 @@ class Audit:
         found = [np.array(scores[metric])[:, c] for c in shown for metric in scores]
         found.append(self.accuracy(predicted).to_numpy()[0])
         for metric in OVERALL[1:]:
-            estimate = judged.counts.score(metric, None)
-            below, above = margins(
-                judged.worth(metric, None, predicted[rows]),
-                self.gold[rows],
-                self.proba[rows],
-                Groups.one(rows.sum()),
-                self.design.take(rows),
+            table, every = judged.linearised(metric, None, predicted[rows]), Groups.one(rows.sum())
+            limits = mean_of_table(
+                table, self.gold[rows], self.proba[rows], every, self.design.take(rows)
             )
             least = -1 if metric == "kappa" else 0
-            found.append(np.clip([estimate, estimate - below, estimate + above], least, 1))
+            found.append(np.clip(limits.around(judged.counts.score(metric, None)), least, 1))
         keys = [(c, metric) for c in classes for metric in scores] + [("all", m) for m in OVERALL]
         # Levels in the order of the rows let pandas look rows up without asking for a sort.
         codes, levels = zip(
@@ -193,25 +194,19 @@ class Audit:
         code = None if of_class is None else self.votes.classes.tolist().index(of_class)
         judged = [self._judged(codes, rows) for codes in predictions.values()]
         shared = [codes[rows] for codes in predictions.values()]
-        if metric == "accuracy":
-            given = (np.where(rows, codes, NO_PREDICTION) for codes in predictions.values())
-            scores = np.array([self.accuracy(codes).iloc[0, 0] for codes in given])
-        else:
-            scores = np.array([model.counts.score(metric, code) for model in judged])
         first, second, index = _pairs(pd.Index([*predictions], tupleize_cols=False))
 
-        def pair(i: int) -> tuple[Floats, Groups]:
-            ours, theirs = (judged[m].worth(metric, code, shared[m]) for m in (first[i], second[i]))
-            return ours - theirs, Groups((shared[first[i]] == shared[second[i]]).astype(int), 2)
+        def pairs() -> Iterator[tuple[Floats, Bools]]:
+            for a, b in zip(first, second, strict=True):
+                ours, theirs = (judged[m].linearised(metric, code, shared[m]) for m in (a, b))
+                yield ours - theirs, shared[a] == shared[b]
 
-        differences = _differences.of_models(
-            scores[first] - scores[second],
-            pair,
-            self.gold[rows],
-            self.proba[rows],
-            self.design.take(rows),
-        )
-        return self._verdicts(differences, index, 1, 1)
+        gold, design = self.gold[rows], self.design.take(rows)
+        table = self._verdicts(_differences.of_models(pairs, gold, self.proba[rows], design), index)
+        if self.is_measured:
+            return table
+        scores = np.array([model.counts.score(metric, code) for model in judged])
+        return table.assign(estimate=scores[first] - scores[second])
 
     def group_means(self, by: Any, label: Any = None) -> pd.DataFrame:
         """Estimate each group's mean score, or share of a label, for items like its own."""
@@ -292,7 +287,7 @@ class Audit:
         return pd.DataFrame({name: value.ravel() for name, value in columns.items()}, index)
 
     def _verdicts(
-        self, differences: _differences.Differences, index: pd.Index, span: float, n_tables: int
+        self, differences: _differences.Differences, index: pd.Index, span: float = 1, n_tables: int = 1
     ) -> pd.DataFrame:
         found, differs, more_gold = differences.verdicts(self.confidence, n_tables)
         table = self._table([side * span for side in found], index)

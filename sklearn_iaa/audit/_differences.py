@@ -4,7 +4,8 @@ Even with gold on all of them, the items at hand are a sample of those to come. 
 is uncertain both for the gold that is missing, and for the luck of the items themselves.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy import special
 from .._arrays import Bools, Floats, Ints
 from ._design import N_PARTS, Design, Groups
 from ._intervals import Interval
-from ._scores import margins
+from ._scores import mean_of_table
 
 # A group's variance is drawn towards that of all groups, with the weight of this many items.
 _POOLING = 4
@@ -125,35 +126,35 @@ class GroupMeans:
 
 
 def of_models(
-    estimate: Floats,
-    pair: Callable[[int], tuple[Floats, Groups]],
-    gold: Ints,
-    belief: Floats,
-    design: Design,
+    pairs: Callable[[], Iterator[tuple[Floats, Bools]]], gold: Ints, belief: Floats, design: Design
 ) -> Differences:
     """Compare pairs of models on the same items.
 
-    ``pair(i)`` gives the difference of their worths, and the items split by whether they agree.
+    ``pairs()`` yields for each the difference of their linearised scores, and where they agree.
     """
-    n_items, pairs = len(gold), range(len(estimate))
+    n_items = len(gold)
     settled = np.where(design.known[:, None], gold[:, None] == np.arange(belief.shape[1]), belief)
 
-    def variance(worth: Floats) -> float:
-        mean = (worth * settled).sum() / n_items
+    def variance(table: Floats) -> float:
+        squares = (table - (table * settled).sum() / n_items) ** 2
         # One more item on which they differ is imagined, as in a correction for continuity.
-        return float(((worth - mean) ** 2 * settled).sum() + np.abs(worth).max() ** 2) / n_items**2
+        return float((squares * settled).sum() + squares.max()) / n_items**2
 
-    by_items = np.array([variance(pair(i)[0]) for i in pairs])
+    by_items = np.array([variance(table) for table, _ in pairs()])
 
-    def distances(confidence: float) -> Floats:
+    @cache
+    def on_these_items(confidence: float) -> Floats:
         strict = design._replace(confidence=confidence)
-        return np.transpose([margins(w, gold, belief, g, strict) for w, g in map(pair, pairs)])
+        sides = ((table, Groups(agree.astype(int), 2)) for table, agree in pairs())
+        return np.transpose([mean_of_table(t, gold, belief, g, strict) for t, g in sides])
 
     def limits(confidence: float) -> Interval:
+        estimate, *ends = on_these_items(confidence)
         z = special.ndtri((1 + confidence) / 2)
-        below, above = np.sqrt(distances(confidence) ** 2 + z**2 * by_items)
+        below, above = np.sqrt((ends - estimate) ** 2 + z**2 * by_items)
         return Interval(estimate, estimate - below, estimate + above)
 
-    by_gold = (distances(design.confidence)[0] / special.ndtri((1 + design.confidence) / 2)) ** 2
-    n_gold = np.full(len(estimate), np.count_nonzero(design.weight), dtype=float)
+    _, low, high = on_these_items(design.confidence)
+    by_gold = ((high - low) / (2 * special.ndtri((1 + design.confidence) / 2))) ** 2
+    n_gold = np.full(len(by_items), np.count_nonzero(design.weight), dtype=float)
     return Differences(limits, by_items, by_gold, n_gold, np.full_like(n_gold, n_items))

@@ -61,8 +61,7 @@ def _from_sample(
     y, f = y - y_mean[sample.of_item], f - f_mean[sample.of_item]
     spread = n * sample.mean(f**2, w) + _SLOPE_PRIOR
     slope = np.clip((n * sample.mean(y * f, w) + _SLOPE_PRIOR) / spread, 0, _STEEPEST)
-    guess = cells.mean(predicted, size)
-    shift = guess - f_mean
+    shift = cells.mean(predicted, size) - f_mean
     estimate = y_mean + slope * shift
 
     error, imagined = y - slope[sample.of_item] * f, _IMAGINED_ERRORS * miss
@@ -88,11 +87,7 @@ def _from_sample(
     alone, thin = wilson(y_mean * n, n, design.confidence), n < _THIN_SAMPLE
     low = np.where(thin, np.minimum(low, alone.low), low)
     high = np.where(thin, np.maximum(high, alone.high), high)
-    # The imagined items side with the prediction, so a small sample that happens to lack a class
-    # does not make its share 0.
-    pull = 2 * _IMAGINED_ERRORS * unsampled
-    estimate += (guess - estimate) * pull / (n + pull).clip(1e-300)
-    return Interval(estimate.clip(low, high), low, high)
+    return Interval(estimate, low, high)
 
 
 def group_means(

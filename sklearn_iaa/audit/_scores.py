@@ -9,6 +9,8 @@ from ._design import Design, Groups
 from ._intervals import Interval, group_means, propagate
 
 _EM_STEPS, _EM_TOLERANCE = 500, 1e-5
+# The fraction of an item by which a count is moved, to find a score's slope.
+_STEP = 1e-4
 
 
 def given_prediction(likelihood: Floats, groups: Groups) -> Floats:
@@ -121,50 +123,57 @@ class Judged:
         errors *= (1 - recall) / errors.sum(axis=1, keepdims=True).clip(1e-300)
         return Interval(*(side[:, :C] for side in found.around(np.where(is_hit, recall, errors))))
 
-    def worth(self, metric: str, of_class: int | None, predicted: Ints) -> Floats:
-        """Return what each item would add to a score under each true class, to first order.
+    def linearised(self, metric: str, of_class: int | None, predicted: Ints) -> Floats:
+        """Return each item's part in a score under each true class, to first order.
 
-        The score moves as the mean over the items of this (n_items, n_classes) table does. So an
-        interval for a mean gives one for the score.
+        The score is close to the mean, over the items, of this (n_items, n_classes) table at their
+        true classes. So an interval for a mean gives one for the score.
         """
         (hits, missed, n_predicted), C = self.counts, self.n_classes
+        if metric == "accuracy":
+            return (predicted[:, None] == np.arange(C)).astype(float)
         # Half an item of each class that occurs keeps the slopes finite.
         hits, missed = hits + (n_predicted > 0) / 2, missed + (hits + missed > 0) / 2
-        step, now = 1e-4 * np.eye(C), Counts(hits, missed, n_predicted).score(metric, of_class)
+        step, now = _STEP * np.eye(C), Counts(hits, missed, n_predicted).score(metric, of_class)
         moved = Counts(hits + step, missed, n_predicted), Counts(hits, missed + step, n_predicted)
         if_hit, if_missed = (
-            np.where(hits + missed > 0, (counts.score(metric, of_class) - now) / 1e-4, 0)
+            np.where(hits + missed > 0, (counts.score(metric, of_class) - now) / _STEP, 0)
             for counts in moved
         )
-        worth = np.where(predicted[:, None] == np.arange(C), if_hit, if_missed)
-        return np.nan_to_num(worth) * len(predicted)
+        counts = self.counts
+        start = counts.score(metric, of_class) - if_hit @ counts.hits - if_missed @ counts.missed
+        slopes = np.where(predicted[:, None] == np.arange(C), if_hit, if_missed)
+        return start + slopes * len(predicted)
 
 
-def margins(
-    worth: Floats, gold: Ints, belief: Floats, groups: Groups, design: Design
-) -> tuple[float, float]:
-    """Return how far below and above its estimate the mean of the true classes' worth may lie.
+def mean_of_table(
+    table: Floats, gold: Ints, belief: Floats, groups: Groups, design: Design
+) -> Interval:
+    """Estimate the mean of an (n_items, n_classes) table at each item's true class.
 
-    Each group is estimated on its own scale, which helps where the worth hardly varies in one.
+    Each group is estimated on its own scale, which helps where the table hardly varies in one.
     """
-    squares = np.zeros(2)
+    mean, squares = 0.0, np.zeros(2)
     for group in np.unique(groups.of_item):
         rows = np.flatnonzero(groups.of_item == group)
-        theirs, chances, every = worth[rows], belief[rows], np.arange(len(rows))
-        if not (span := np.ptp(theirs)) > 1e-6:
+        theirs, chances, every = table[rows], belief[rows], np.arange(len(rows))
+        lowest, span, share = theirs.min(), np.ptp(theirs), len(rows) / len(table)
+        mean += lowest * share
+        if not span > 0:
             continue
-        unit = (theirs - theirs.min()) / span
+        unit = (theirs - lowest) / span
         # A typical error puts one class in place of another, each as often as it occurs.
-        shares = chances.mean(axis=0)
-        gaps = (unit - unit[every, chances.argmax(axis=1), None]) ** 2 @ shares
+        classes = chances.mean(axis=0)
+        gaps = (unit - unit[every, chances.argmax(axis=1), None]) ** 2 @ classes
         found = group_means(
             unit[every, gold[rows], None],
             (unit * chances).sum(axis=1, keepdims=True),
             Groups.one(len(rows)),
             design.take(rows),
-            miss=float(np.clip(gaps.mean() / max(1 - shares @ shares, 1e-9), 1e-9, 1)),
+            miss=float(np.clip(gaps.mean() / max(1 - classes @ classes, 1e-9), 1e-9, 1)),
         )
-        estimate, low, high = np.ravel(found) * span * len(rows) / len(worth)
+        estimate, low, high = np.ravel(found) * span * share
+        mean += estimate
         squares += (estimate - low) ** 2, (high - estimate) ** 2
     below, above = np.sqrt(squares)
-    return below, above
+    return Interval(mean, mean - below, mean + above)
