@@ -95,16 +95,3 @@ def layout(book: Any, table: pd.DataFrame, looks: Mapping[str, dict[str, Any]]) 
         look = {"text_wrap": True, "valign": "top"} | looks.get(str(name), {})
         found.append((width, book.add_format(look)))
     return found
-
-
-def write_report(sheets: Mapping[str, Any], file: BinaryIO) -> None:
-    """Write each table with filters on its header. One that is too long goes on to more sheets."""
-    with workbook(file) as book:
-        for name, (table, number_formats) in sheets.items():
-            looks = {title: {"num_format": form} for title, form in number_formats.items()}
-            for number, start in enumerate(range(0, len(table), EXCEL_ROWS - 1), 1):
-                part, title = table.iloc[start : start + EXCEL_ROWS - 1], f"{name} {number}"
-                sheet = write_sheet(
-                    book, title if start else name, [part], layout(book, part, looks)
-                )
-                sheet.autofilter(0, 0, len(part), part.shape[1] - 1)

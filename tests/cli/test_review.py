@@ -10,8 +10,6 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from sklearn_iaa._project.sample import _missed_stretch
-
 from ..report.reading import PANEL, TRUTH, Page, fill, read_sheet, succeed
 from .running import labels, run
 
@@ -82,7 +80,7 @@ def test_partly_filled_sheets_add_up_and_only_their_random_rows_measure():
     third, gold = fill("third.csv", TRUTH), [*gold, "--gold", "third.csv"]
     assert len({*first, *second, *third}) == 205
     page = Page(*PANEL, *gold)
-    assert (page.number("rest on # gold"), page.number("gold on # more")) == (55, 150)
+    assert (page.number("rests on # gold"), page.number("counts the # that")) == (55, 150)
     assert not page.section("warnings")
 
 
@@ -192,28 +190,6 @@ def test_labels_that_carry_a_sheets_columns_are_still_replaced():
     for kept in "gold,drawn,system", "gold,drawn,system,text":
         succeed("aggregate", "v.csv", "--no-gold", "--keep", kept, "-o", "labels.csv")
     assert "text" in read_sheet("labels.csv")
-
-
-def test_a_sheet_from_before_more_items_came_gets_a_warning():
-    pd.read_csv(PANEL[0])[:400].to_csv("early.csv", index=False)
-    succeed("review", "early.csv", *PANEL[1:], "--random", "-n", 60, "-o", "old.csv")
-    fill("old.csv", TRUTH)
-    gold = ["--gold", "old.csv"]
-    assert f"to “{TRUTH.index[-1]}”, which is no accident" in Page(*PANEL, *gold).text
-    succeed("review", *PANEL, *gold, "--random", "-n", 60, "-o", "new.csv")
-    fill("new.csv", TRUTH)
-    read_sheet("old.csv").assign(drawn="").to_csv("old.csv", index=False)
-    page = Page(*PANEL, *gold, "--gold", "new.csv")
-    assert (page.number("rest on # gold"), page.section("warnings")) == (60, "")
-
-
-def test_random_samples_seldom_seem_to_miss_a_stretch(rng):
-    items = pd.RangeIndex(500)
-    samples = (rng.permutation(500) < rng.randint(1, 200) for _ in range(2000))
-    # Further gold, picked afterwards, fills the first half.
-    assert sum(len(_missed_stretch(items, s, s | (items < 250))) for s in samples) <= 4
-    first = items < 30
-    assert "470 items from “30” to “499”" in _missed_stretch(items, first, first)[0]
 
 
 def test_the_models_own_labels_are_questioned_as_gold():

@@ -1,7 +1,5 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.report.consistency")
-
 
 @pytest.fixture(autouse=True)
 def _in_scratch(tmp_path, monkeypatch):

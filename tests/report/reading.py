@@ -43,7 +43,7 @@ class Page:
     def __init__(self, *args):
         succeed("report", *args, "-o", "report.html")
         self.soup = BeautifulSoup(Path("report.html").read_text("utf-8"), "html.parser")
-        self._sections = {part["id"]: _sentences(part) for part in self.soup.find_all("section")}
+        self._sections = {part["id"]: _sentences(part) for part in self.soup.select("section, #warnings")}
         self._data = [
             json.loads(part.string) for part in self.soup.find_all(type="application/json")
         ]

@@ -1,6 +1,10 @@
-"""The report on a labelling project, and the sheet on which a person checks some of its items.
+"""The report on a labelling project.
 
-``question`` gathers the figures. ``quality``, ``shares``, ``annotators``, ``advice`` and
-``agreement`` each word one section, ``compose`` puts them into a ``document``, and ``page`` and
-``workbook`` lay that out.
+``report`` gathers the figures, as data, from a module for each section. ``findings.txt`` words
+them and ``tables.toml`` gives their tables headings. ``page`` and ``workbook`` lay both out.
 """
+
+from .question import Entry, Question
+from .report import Report, build_report
+
+__all__ = ["Entry", "Question", "Report", "build_report"]

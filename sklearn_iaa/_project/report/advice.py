@@ -1,19 +1,12 @@
-"""The section on what to do next."""
+"""The steps to take next, as data. Each names its ``action``."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from ..._arrays import Ints
-from ..._messages import count
 from ...inspection._planning import gain_of_a_vote
-from .document import Finding
-from .question import Question
-from .wording import listed, roughly
-
-# From the number of items, and whether they are drawn at random, to the command that lists them.
-ReviewCommand = Callable[[int, bool], str]
+from .question import Figures, Question
 
 # An hour or two of checking. As a random sample, it measures accuracy to within ten points.
 _A_SHEET = 100
@@ -21,72 +14,83 @@ _A_SHEET = 100
 _THIN_SAMPLE = 50
 # Checking an item is worth the time if its label is at least this likely to be wrong.
 _WORTH_A_LOOK = 0.05
-_THEN = "Fill in the sheet from the top, and run your command again with it as one more --gold."
 
 
-def _draw_a_sample(questions: Sequence[Question], review: ReviewCommand) -> list[Finding]:
-    thin = [q for q in questions if q.n_open and q.n_sampled < _THIN_SAMPLE]
-    if not thin:
-        return []
-    # Once a sheet marks its rows as random, gold of unknown origin no longer measures.
-    n_drawn = min(0 if q.sample.is_assumed else q.n_sampled for q in thin)
-    n = min(_A_SHEET - n_drawn, max(q.n_open for q in thin))
-    if all(q.n_sampled for q in thin):
-        lead = f"Check {count(n, 'more item')} at random, to narrow the intervals."
-    else:
-        lead = f"Check {count(n, 'item')} at random, to turn the guesses into measurements."
-    detail = f"The model also learns from your answers, for all the other items. {_THEN}"
-    return [Finding(lead, detail, review(n, True))]
+def _to_draw(question: Question) -> int:
+    """Return how many more items should be checked at random."""
+    # Once a sheet is drawn, gold of unknown origin no longer measures.
+    n_drawn = 0 if question.sample.is_assumed else question.sampled.sum()
+    wanted = [question.sample.to_draw, question.triage.more_to_draw if question.triage else 0]
+    if question.sampled.sum() < _THIN_SAMPLE and not question.sample.to_draw:
+        wanted.append(_A_SHEET - n_drawn)
+    return int(min(max(wanted), np.sum(~question.has_gold)))
 
 
-def _mend_errors(questions: Sequence[Question], rows: Ints, review: ReviewCommand) -> list[Finding]:
+def _mend(questions: Sequence[Question], found: Sequence[Figures], rows: Ints) -> list[Figures]:
     doubt = np.array([1 - q.results["confidence"].to_numpy()[rows[:_A_SHEET]] for q in questions])
-    n = int((doubt.sum(axis=0) >= _WORTH_A_LOOK).sum())
+    n = np.sum(doubt.sum(axis=0) >= _WORTH_A_LOOK)
     # The model's guess for these items yields to what was measured for them all.
-    expected = sum(min(part[:n].sum(), q.n_wrong) for q, part in zip(questions, doubt, strict=True))
-    if not (n_wrong := roughly(expected, n * len(questions))):
-        return []
-    lead = f"Check the {count(n, 'least sure item')}, to mend about {count(n_wrong, 'label')}."
-    detail = f"That number is the model's guess. Picked items narrow no interval. {_THEN}"
-    return [Finding(lead, detail, review(n, False))]
+    mended = np.minimum(doubt[:, :n].sum(axis=1), [q["quality"]["n_wrong"] for q in found]).sum()
+    return [{"action": "mend", "n_items": n, "n_mended": mended}] if round(mended) else []
 
 
-def _more_votes(questions: Sequence[Question]) -> list[Finding]:
+def _more_votes(questions: Sequence[Question]) -> list[Figures]:
     """Say what one more vote would buy. It rests on agreement alone, so gold supersedes it."""
     if any(question.has_gold.any() or question.is_checkboxes for question in questions):
         return []
     gain = np.sum([gain_of_a_vote(q.entries[0].proba, q.entries[0].noise.T_) for q in questions], 0)
     best = np.sort(gain[gain >= _WORTH_A_LOOK])[-_A_SHEET:]
-    if not (n_mended := roughly(best.sum(), len(best) * len(questions))):
-        return []
-    return [
-        Finding(
-            f"If no expert has time, one more vote on {count(len(best), 'unsure item')} might mend "
-            f"about {count(n_mended, 'label')}.",
-            "That is the model's guess, and a hopeful one: annotators often fail together.",
-        )
+    step = {"action": "vote again", "n_items": len(best), "n_mended": best.sum()}
+    return [step] if round(best.sum()) else []
+
+
+def _on_people(found: Sequence[Figures]) -> list[Figures]:
+    """Tell those whom their own gold shows to be worse from those who only stand out."""
+    is_proven: dict[object, bool] = {}
+    for staff in filter(None, (question["annotators"] for question in found)):
+        for name, verdict in staff["attention"][["annotator", "verdict"]].itertuples(index=False):
+            if verdict != "unsure":
+                is_proven[name] = is_proven.get(name, False) or verdict == "worse"
+    steps = [
+        {"action": action, "annotators": [name for name, is_so in is_proven.items() if is_so == on]}
+        for action, on in (("retrain", True), ("look", False))
     ]
+    return [step for step in steps if step["annotators"]]
 
 
-def _retrain(questions: Sequence[Question], names: Sequence[Any]) -> Finding:
-    if all(question.n_sampled for question in questions):
-        detail = "Show them their commonest slip or, for a model, change its prompt."
-        return Finding(f"Retrain or replace {listed(names)}.", detail)
-    detail = "Retrain them if they are wrong there, and replace nobody before gold confirms it."
-    return Finding(f"Look at where {listed(names)} differed from the labels.", detail)
+def _on_groups(found: Sequence[Figures]) -> list[Figures]:
+    """Ask for the gold that would settle a typical pair of groups that cannot be told apart."""
+    needs = [q["groups"]["more_gold"] for q in found if q["groups"] and q["groups"]["more_gold"]]
+    if not needs:
+        return []
+    # A sheet draws as many from every group, and a pair is two of them.
+    n_items = int(np.ceil(min(needs) / 2)) * found[0]["groups"]["n_groups"]
+    return [{"action": "draw by group", "n_items": max(n_items, _A_SHEET)}]
 
 
 def advice(
-    questions: Sequence[Question], rows: Ints, to_retrain: Sequence[Any], review: ReviewCommand
-) -> list[Finding]:
-    """List the next steps, the most useful first; ``rows`` has the least sure items first."""
-    steps = _draw_a_sample(questions, review)
+    questions: Sequence[Question],
+    figures: Figures,
+    least_sure: Ints,
+    review: Callable[..., str],
+) -> list[Figures]:
+    """List the next steps, the most useful first."""
+    found, n_to_draw = [*figures["questions"].values()], max(map(_to_draw, questions))
     # Random gold changes which labels are in doubt, so it comes first and alone.
-    steps = steps + _more_votes(questions) if steps else _mend_errors(questions, rows, review)
-    if to_retrain:
-        steps.insert(bool(steps), _retrain(questions, to_retrain))
-    if steps:
-        return steps
-    if not any(question.n_open for question in questions):
-        return [Finding("Nothing is left to check: every item has gold.")]
-    return [Finding("The votes point to no item that is worth checking.")]
+    if n_to_draw:
+        steps = [{"action": "draw", "n_items": n_to_draw}, *_more_votes(questions)]
+    elif figures["max_error"] is not None:
+        n = len({row for question in questions for row in question.triage.to_check.tolist()})
+        steps = [{"action": "check", "n_items": n}] * bool(n) + _on_groups(found)
+    else:
+        steps = _mend(questions, found, least_sure) + _on_groups(found)
+    options: Mapping[str, Figures] = {
+        "draw": {"random": True},
+        "draw by group": {"random": True, "by": (found[0]["groups"] or {}).get("column")},
+        "check": {"max_error": figures["max_error"]},
+        "mend": {},
+    }
+    for step in steps:
+        if step["action"] in options:
+            step["command"] = review(n=int(step["n_items"]), **options[step["action"]])
+    return steps[:1] + _on_people(found) + steps[1:]

@@ -1,93 +1,51 @@
-"""The items, each with its votes in words."""
+"""The items, each with its label and with who voted what."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
+import pandas as pd
 
 from ..._annotations import coded_votes
 from ..._arrays import Ints
-from ...io._cells import text_of
-from ...io._project import Project
-from .document import Column, Table, numbers, texts
-from .question import Question
-
-_MOST_IN_A_TALLY = 5
+from .question import Entry, Question
 
 
-def _counts(project: Project, question: str, rows: Ints) -> tuple[Any, list[Any]]:
-    """Return some items' votes for each class, or their ticks for each option, and the names."""
-    entries = project.asked[question]
-    coded = [coded_votes(project.questions[entry]).take(rows) for entry in entries]
-    if entries == [question]:
-        return coded[0].counts(), list(project.questions[question].classes)
-    ticks = [sparse.csr_array(box.dense_counts()[:, 1:]) for box in coded]
-    return sparse.hstack(ticks), list(project.checkboxes[question])
+def _cast(entry: Entry, rows: Ints) -> pd.DataFrame:
+    coded = coded_votes(entry.votes).take(rows)
+    who = -1 if coded.annotator is None else coded.annotator
+    return pd.DataFrame({"row": coded.item, "who": who, "vote": coded.label, "n": coded.weight})
 
 
-def tallies(project: Project, question: str, rows: Ints) -> NDArray[np.object_]:
-    """Write the votes on some items, as in "bug (3), other (1)"."""
-    counts, names = _counts(project, question, rows)
-    counts, names = sparse.csr_array(counts), list(map(text_of, names))
-    item = np.repeat(np.arange(len(rows)), np.diff(counts.indptr))
-    order = np.lexsort((counts.indices, -counts.data, item))
-    cells = zip(counts.indices[order].tolist(), counts.data[order].round(2).tolist(), strict=True)
-    parts = [f"{names[code]} ({n:g})" for code, n in cells]
-    lines = [
-        ", ".join(
-            parts[start:end][:_MOST_IN_A_TALLY] + ["\u2026"] * (end - start > _MOST_IN_A_TALLY)
-        )
-        for start, end in pairwise(counts.indptr.tolist())
-    ]
-    if project.asked[question] == [question]:
-        return np.array(lines, dtype=object)
-    # Who ticks nothing votes too.
-    n_votes = project.questions[project.asked[question][0]].n_votes[rows]
-    pairs = zip(lines, n_votes.tolist(), strict=True)
-    return np.array([f"{line or 'no ticks'}; {n:g} voted" for line, n in pairs], dtype=object)
+def _votes(question: Question, rows: Ints) -> list[list[tuple[Any, Any, float]]]:
+    """List each item's votes as (annotator, class or ticked option, weight)."""
+    casts, answers = [_cast(e, rows) for e in question.entries], question.votes.classes.tolist()
+    table = casts[0]
+    if question.is_checkboxes:
+        answers = [*(entry.option for entry in question.entries), ""]
+        ticks = pd.concat([c[c["vote"] == 1].assign(vote=box) for box, c in enumerate(casts)])
+        # Who ticks nothing votes too.
+        blanks = table[table["who"] >= 0].assign(vote=len(casts), n=1.0)
+        is_first = ~pd.concat([ticks, blanks]).duplicated(["row", "who"]).to_numpy()
+        table = pd.concat([ticks, blanks[is_first[len(ticks) :]]])
+    table = table.groupby(["row", "who", "vote"], as_index=False).sum()
+    # Equal votes share one tuple, since there may be millions.
+    keys, names = ["who", "vote", "n"], [*question.votes.annotators.tolist(), None]
+    distinct = table[keys].drop_duplicates().itertuples(index=False)
+    shared = [(names[who], answers[vote], n) for who, vote, n in distinct]
+    votes = [shared[code] for code in table.groupby(keys, sort=False).ngroup().tolist()]
+    ends = np.searchsorted(table["row"], np.arange(len(rows) + 1))
+    return [votes[start:end] for start, end in pairwise(ends.tolist())]
 
 
-def _notes(question: Question) -> NDArray[np.object_]:
-    is_drawn = question.sample.items & (question.n_open > 0) & (not question.sample.is_assumed)
-    marks = {
-        "gold": question.has_gold,
-        "drawn at random": is_drawn,
-        "against the majority": question.is_overruled,
-        "tied vote": question.is_tied,
-    }
-    notes = np.full(len(is_drawn), "", dtype=object)
-    for mark, applies in marks.items():
-        notes[applies] += np.where(notes[applies] == "", mark, f", {mark}").astype(object)
-    return notes
-
-
-def _answers(project: Project, question: Question, rows: Ints) -> list[Column]:
-    results = question.results.iloc[rows]
-    prefix = f"{question.name}: " * (len(project.asked) > 1)
-    columns = [
-        texts(f"{prefix}Label", results["label"]),
-        numbers(f"{prefix}Confidence", results["confidence"], "percent"),
-    ]
-    if "score" in results:
-        columns.append(numbers(f"{prefix}Score", results["score"], "decimal"))
-    return [
-        *columns,
-        Column(f"{prefix}Votes", tallies(project, question.name, rows)),
-        Column(f"{prefix}Note", _notes(question)[rows]),
-    ]
-
-
-def item_table(project: Project, questions: Sequence[Question], rows: Ints) -> Table:
-    """List the items in the order of ``rows``, with their kept text and all their answers."""
-    kept = project.kept.iloc[rows]
-    columns = [Column("Item", kept.index.to_numpy(object))]
-    columns += [Column(name, values.to_numpy(object)) for name, values in kept.items()]
-    columns += [column for question in questions for column in _answers(project, question, rows)]
-    note = "The least sure come first, and gold last. A number in brackets counts votes."
-    if not len(kept.columns):
-        note += " To see each item's text here, name its column with --keep."
-    has_gold = np.any([question.has_gold for question in questions], axis=0)
-    return Table("Items", columns, note, "Items", np.flatnonzero(has_gold[rows]).tolist())
+def items(question: Question, ids: pd.Index, rows: Ints) -> pd.DataFrame:
+    """List the items in the order of ``rows``."""
+    is_overruled, is_tied = np.any([entry.against_the_count() for entry in question.entries], 0)
+    table = question.results.filter(["label", "confidence", "score", "status"]).assign(
+        is_gold=question.has_gold,
+        is_drawn=question.sampled & (not (question.has_gold.all() or question.sample.is_assumed)),
+        is_overruled=is_overruled,
+        is_tied=is_tied,
+    )
+    table.insert(0, "item", ids.to_numpy(object))
+    return table.iloc[rows].reset_index(drop=True).assign(votes=_votes(question, rows))

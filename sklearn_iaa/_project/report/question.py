@@ -1,31 +1,20 @@
-"""The figures on one question that several sections share, each computed once."""
+"""What a report is made from: each question's votes, model and labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._annotations import Annotations, class_ranks, coded_votes, majority_codes
+from ..._annotations import Annotations, class_ranks, coded_votes
 from ..._arrays import Bools, Floats, Ints
 from ..._theory.posterior import most_voted
 from ...audit._audit import Audit
-from ...audit._design import Sample as Drawn
-from ...io._project import Project
-from ..sample import Sample, sample_of
-from .document import Column, texts
 
-CONFIDENCE = 0.95
-
-
-class Estimate(NamedTuple):
-    """A measured share, with its interval."""
-
-    estimate: float
-    low: float
-    high: float
+# Plain values, with a data frame for each table. ``Report.to_dict`` has the same keys.
+Figures = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +38,14 @@ class Entry:
         ranks = class_ranks(self.votes)
         return np.arange(len(self.votes.classes)) if ranks is None else np.argsort(ranks)
 
-    @cached_property
-    def against_the_count(self) -> tuple[Bools, Bools]:
-        """Mark the items whose label is not among their most voted, and those that are tied."""
-        is_overruled, is_tied = np.empty((2, len(self.votes)), dtype=bool)
+    def against_the_count(self) -> Bools:
+        """Mark in two rows the items whose label is not among their most voted, and the ties."""
+        marks = np.empty((2, len(self.votes)), dtype=bool)
         for rows, chunk in coded_votes(self.votes).chunks():
             leads = most_voted(chunk.dense_counts())
-            is_overruled[rows] = ~leads[np.arange(chunk.n_items), self.labels[rows]]
-            is_tied[rows] = (leads.sum(axis=1) > 1) & (chunk.n_votes > 0)
-        return is_overruled, is_tied
+            marks[0, rows] = ~leads[np.arange(chunk.n_items), self.labels[rows]]
+            marks[1, rows] = (leads.sum(axis=1) > 1) & (chunk.n_votes > 0)
+        return marks
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +55,9 @@ class Question:
     name: str
     entries: Sequence[Entry]
     results: pd.DataFrame  # by item: label, confidence and so on
-    sample: Sample
+    sample: Any  # what the project found of the random gold
+    triage: Any = None  # what must be checked to meet max_error, if that is given
+    changed: Sequence[Any] = ()  # the annotators who are treated as new
 
     @property
     def is_checkboxes(self) -> bool:
@@ -85,87 +75,13 @@ class Question:
         return coded_votes(self.votes).has_gold
 
     @property
-    def n_open(self) -> int:
-        """The number of items without gold."""
-        return int((~self.has_gold).sum())
+    def sampled(self) -> Bools:
+        """Mark the gold items that measure."""
+        return self.entries[0].audit.sampled
 
-    @property
-    def n_sampled(self) -> int:
-        """The number of gold items that measure."""
-        return int(self.sample.items.sum())
-
-    @property
-    def is_overruled(self) -> Bools:
-        """Mark the items on which the label goes against the majority vote."""
-        return np.any([entry.against_the_count[0] for entry in self.entries], axis=0)
-
-    @property
-    def is_tied(self) -> Bools:
-        """Mark the items on which the vote is tied."""
-        return np.any([entry.against_the_count[1] for entry in self.entries], axis=0)
-
-    def option_column(self, lengths: Any) -> list[Column]:
-        """Return the column that names each entry's rows of a table; none for a single entry."""
-        options = np.repeat(np.array([entry.option for entry in self.entries], object), lengths)
-        return [texts("Option", options)] * self.is_checkboxes
-
-    def measure(self, is_right: Bools, chance: Floats) -> Estimate:
-        """Estimate a share of all items, from the truth on the gold and the model's chances."""
-        return Estimate(*self.entries[0].audit.share(is_right, chance))
-
-    def _judge(self, answers: Sequence[Ints]) -> tuple[Bools, Floats]:
-        """Return where the codes for all entries equal the gold, and the chance that they would."""
-        pairs = list(zip(self.entries, answers, strict=True))
-        is_right = [coded_votes(entry.votes).gold == codes for entry, codes in pairs]
-        chance = [entry.audit.proba[np.arange(len(codes)), codes] for entry, codes in pairs]
-        return np.all(is_right, axis=0), np.prod(chance, axis=0)
-
-    @cached_property
-    def _held_out(self) -> tuple[Bools, Floats]:
-        return self._judge([entry.audit.labels for entry in self.entries])
-
-    @cached_property
-    def accuracy(self) -> Estimate:
-        """The measured accuracy of the labels, each made without its own gold."""
-        return self.measure(*self._held_out)
-
-    @cached_property
-    def majority_accuracy(self) -> Estimate:
-        """The measured accuracy of the majority vote."""
-        return self.measure(*self._judge([majority_codes(entry.votes) for entry in self.entries]))
-
-    @property
-    def n_mended(self) -> int:
-        """The number of gold items that the model would have got wrong."""
-        return int((self.has_gold & ~self._held_out[0]).sum())
-
-    @property
-    def n_wrong(self) -> float:
-        """The number of labels that are still wrong: measured if it can be, and else guessed."""
-        if not self.n_sampled:
-            return float((1 - self.results["confidence"]).sum())
-        return self.n_wrong_at(self.accuracy.estimate)
-
-    def n_wrong_at(self, accuracy: float) -> float:
-        """Return how many labels the gold leaves wrong, if the model has this accuracy."""
-        return max((1 - accuracy) * len(self.votes) - self.n_mended, 0)
-
-
-def questions_of(
-    project: Project, fitted: Mapping[str, Any], results: Mapping[str, pd.DataFrame]
-) -> list[Question]:
-    """Gather the figures. ``fitted`` has each entry's ``noise`` and its ``table`` of labels."""
-    batch, questions = slice(project.n_batch), []
-    for name, keys in project.asked.items():
-        options = {key: option for option, key in project.checkboxes.get(name, {}).items()}
-        votes = {key: project.questions[key][batch] for key in keys}
-        sample, entries = sample_of(project, name, list(votes.values())), []
-        for key in keys:
-            noise, table = fitted[key]
-            proba = table.iloc[batch, -len(noise.classes_) :].to_numpy()
-            drawn = Drawn(sample.items)
-            audit = Audit(noise, votes[key], drawn, CONFIDENCE, project.questions[key])
-            option = None if key == name else options[key]
-            entries.append(Entry(option, votes[key], noise, proba, audit))
-        questions.append(Question(name, entries, results[name], sample))
-    return questions
+    def stack(self, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+        """Join a table for each entry. For checkboxes, the column ``option`` tells them apart."""
+        if not self.is_checkboxes:
+            return tables[0]
+        named = [t.assign(option=e.option) for t, e in zip(tables, self.entries, strict=True)]
+        return pd.concat([table for table in named if len(table)] or named, ignore_index=True)

@@ -12,10 +12,26 @@ const MANY_COLUMNS = 9;
 const FORMULA = /^\s*[-=+@]/;
 const HARMLESS = /^\s*[-+@][0-9.]*$/;
 const LONGEST_NUMBER = 20;
+// Letters that Unicode does not split into a plain letter and an accent.
+const PLAIN = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
 
 const codeOf = (column, row) => (column.codes ? column.codes[row] : row);
-const valueOf = (column, row) => column.values[codeOf(column, row)];
-const shownOf = (column, row) => (column.shown ?? column.values)[codeOf(column, row)];
+const valueOf = (column, row) => (column.kind === "votes" ? shownOf(column, row) : column.values[codeOf(column, row)]);
+// A vote is [annotator, answer, weight].
+const votesOf = (column, row) => column.codes[row].map((code) => column.values[code]);
+const shownOf = (column, row) =>
+  column.kind === "votes" ? tally(votesOf(column, row)) : (column.shown ?? column.values)[codeOf(column, row)];
+
+// Writes a line for each answer, the most voted first.
+function tally(votes) {
+  const answers = [...new Set(votes.map((vote) => vote[1]))].map((answer) => {
+    const cast = votes.filter((vote) => vote[1] === answer);
+    const total = Math.round(100 * cast.reduce((sum, vote) => sum + vote[2], 0)) / 100;
+    const names = cast.map((vote) => vote[0]).filter(Boolean).join(", ");
+    return [total, `${answer || "no ticks"} (${total})${names && ": "}${names}`];
+  });
+  return answers.sort((a, b) => b[0] - a[0]).map((answer) => answer[1]).join("\n");
+}
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -30,20 +46,22 @@ function span(from, to) {
   return made;
 }
 
-function cell(column, row) {
-  const value = valueOf(column, row);
+function cell(column, row, annotator) {
   const text = shownOf(column, row);
-  const content = element("div", { dir: "auto", className: text.length > LONG_TEXT ? "long" : "short" }, text);
+  const content = element("div", { dir: "auto", className: text.length > LONG_TEXT ? "long" : text.includes(" ") ? "" : "short" }, text);
   const made = element("td", { className: column.kind }, content);
+  made.dataset.title = column.title;
+  if (column.kind === "votes" && annotator) {
+    const own = votesOf(column, row).filter((vote) => vote[0] === annotator);
+    if (own.length) content.prepend(element("mark", {}, `${annotator}: ${own.map((vote) => vote[1] || "no ticks").join(", ")}`), "\n");
+  }
   const limits = column.limits.map((limit) => valueOf(limit, row));
   if (limits.length && limits[0] !== null) {
     content.append(element("small", {}, column.limits.map((limit) => shownOf(limit, row)).join(" to ")));
     if (column.kind === "percent") {
+      const value = valueOf(column, row);
       made.append(element("div", { className: "bar" }, span(...limits), span(value, value)));
     }
-  }
-  if (column.kind === "shade" && value !== null) {
-    made.style.background = `rgb(37 99 168 / ${0.5 * Math.sqrt(value)})`;
   }
   return made;
 }
@@ -58,17 +76,43 @@ function keysOf(column) {
 
 function sorted(rows, column, direction) {
   const keys = keysOf(column);
+  const keyOf = (row) => (column.kind === "votes" ? column.codes[row].length : keys[codeOf(column, row)]);
   return [...rows].sort((first, second) => {
-    const a = keys[codeOf(column, first)];
-    const b = keys[codeOf(column, second)];
+    const [a, b] = [keyOf(first), keyOf(second)];
     return a === null || b === null ? (a === null) - (b === null) : direction * ((a > b) - (a < b));
   });
 }
 
+// Drops what people type differently: case, accents and quotation marks.
+function folded(text) {
+  const bare = text.replace(/[\p{Quotation_Mark}`´ʼ′″\p{Cf}]/gu, "").normalize("NFKD").toLowerCase();
+  return bare.replace(/(?=\p{Mn})\p{Diacritic}/gu, "").replace(/[ßæœøłđıς]/g, (letter) => PLAIN[letter]).replace(/\p{Dash}/gu, "-");
+}
+
+// Keeps the rows that have every word somewhere. Those that have the whole phrase come first.
 function matching(rows, columns, query) {
-  const wanted = query.trim().toLowerCase();
-  const hits = columns.map((c) => (c.shown ?? c.values).map((text) => text.toLowerCase().includes(wanted)));
-  return rows.filter((row) => columns.some((column, place) => hits[place][codeOf(column, row)]));
+  const words = folded(query).split(/\s+/).filter(Boolean);
+  const having = (wanted, among) => {
+    const hits = columns.map((column) => {
+      column.folded ??= (column.shown ?? column.values).map((text) => folded(Array.isArray(text) ? `${text[0]}\0${text[1]}` : text).replace(/\s+/g, ""));
+      return column.folded.map((text) => text.includes(wanted));
+    });
+    return among.filter((row) => columns.some((column, place) => [codeOf(column, row)].flat().some((code) => hits[place][code])));
+  };
+  const found = words.reduce((left, word) => having(word, left), rows);
+  return words.length > 1 ? [...new Set([...having(words.join(""), found), ...found])] : found;
+}
+
+// Keeps the items that an annotator voted on or, if asked, where their answer is not the label.
+function votedBy(rows, columns, annotator, mustDiffer) {
+  const questions = columns.filter((column) => column.kind === "votes");
+  const labels = questions.map((votes) => columns.findLast((column) => column.title === votes.title.replace(/Votes$/, "Label")));
+  return rows.filter((row) =>
+    questions.some((votes, place) => {
+      const own = votesOf(votes, row).filter((vote) => vote[0] === annotator);
+      return own.length && !(mustDiffer && own.map((vote) => vote[1]).join("|") === valueOf(labels[place], row));
+    }),
+  );
 }
 
 function csvCell(value) {
@@ -94,23 +138,26 @@ function enliven(figure) {
   const search = element("input", { type: "search", placeholder: "Search", ariaLabel: `Search ${data.name}` });
   const more = element("button", {}, "Show more");
   const save = element("button", {}, "Download CSV");
-  const gold = new Set(data.gold);
+  const names = new Set(data.columns.flatMap((column) => (column.kind === "votes" ? column.values.map((vote) => vote[0]) : [])));
+  const options = [...names].filter(Boolean).sort(new Intl.Collator("en", { numeric: true }).compare).map((name) => new Option(name, name));
+  const voter = element("select", { ariaLabel: "Annotator" }, new Option("Any annotator", ""), ...options);
+  const differs = element("input", { type: "checkbox" });
+  const filters = options.length ? [voter, element("label", {}, differs, " only where they differ from the label")] : [];
   const all = [...Array(data.rows).keys()];
   let [ordered, found, limit] = [all, all, body.rows.length];
 
   function draw() {
-    const rows = found
-      .slice(0, limit)
-      .map((row) => element("tr", { className: gold.has(row) ? "gold" : "" }, ...data.columns.map((column) => cell(column, row))));
+    const rows = found.slice(0, limit).map((row) => element("tr", {}, ...data.columns.map((column) => cell(column, row, voter.value))));
     body.replaceChildren(...rows);
     more.hidden = rows.length === found.length;
-    const total = `${found.length.toLocaleString("en")} ${search.value ? "matching " : ""}`;
+    const total = `${found.length.toLocaleString("en")} ${found === ordered ? "" : "matching "}`;
     figure.querySelector("[role=status]").textContent =
       rows.length < data.rows ? `${rows.length} of ${total}${found.length === 1 ? "row" : "rows"}` : "";
   }
 
-  search.oninput = () => {
-    found = search.value ? matching(ordered, data.columns, search.value) : ordered;
+  search.oninput = voter.onchange = differs.onchange = () => {
+    differs.disabled = !voter.value;
+    found = matching(voter.value ? votedBy(ordered, data.columns, voter.value, differs.checked) : ordered, data.columns, search.value);
     draw();
   };
   more.onclick = () => {
@@ -130,10 +177,14 @@ function enliven(figure) {
   });
 
   figure.classList.toggle("crowded", headers.length > MANY_COLUMNS);
-  if (data.rows > FEW_ROWS) frame.before(search);
   figure.querySelector(".tools").append(more, save);
-  draw();
+  if (data.rows > FEW_ROWS) frame.before(element("div", { className: "tools find" }, search, ...filters));
+  search.oninput();
   if (frame.scrollWidth > frame.clientWidth) figure.classList.add("wide");
 }
 
-document.querySelectorAll("figure").forEach(enliven);
+document.querySelectorAll(".listing").forEach(enliven);
+// In a notebook's frame, a link to a section would load the notebook itself.
+for (const link of document.querySelectorAll("a")) {
+  link.onclick = () => (document.querySelector(link.getAttribute("href")).scrollIntoView(), false);
+}

@@ -1,125 +1,91 @@
-"""The section on each class's share, and on a scale's mean."""
+"""The figures on each class's share and a scale's mean, in all and by group."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._messages import count
-from .document import Column, Finding, Part, Table, estimates, numbers, texts
-from .question import Entry, Question
-from .wording import decimal, percent, quoted, with_interval
+from .question import Entry, Figures, Question
 
-# With fewer random gold items than this, a group's interval is seldom of use.
-_ENOUGH_IN_A_GROUP = 25
+# The pairs grow with the square of the groups. Past this many, the groups are only listed.
+_MOST_PAIRS = 20_000
 
 
-def _class_shares(entry: Entry, groups: pd.Series | None) -> pd.DataFrame:
-    """Return the shares by group and class, and how many items are ``labelled`` so."""
-    of_item = np.zeros(len(entry.votes), dtype=int) if groups is None else groups.to_numpy()
+def _class_shares(entry: Entry, of_item: Any) -> pd.DataFrame:
     table = entry.audit.class_shares(of_item)
     labelled = pd.DataFrame({"group": of_item, "class": entry.votes.classes[entry.labels]})
-    table["labelled"] = labelled.value_counts().reindex(table.index, fill_value=0)
+    table["n_labelled"] = labelled.value_counts().reindex(table.index, fill_value=0)
     table = table.reset_index()
     if entry.option is None:
         return table
     return table[table["class"].astype(bool)].assign(**{"class": entry.option})
 
 
-def _shares(question: Question, groups: pd.Series | None) -> pd.DataFrame:
-    table = pd.concat([_class_shares(entry, groups) for entry in question.entries])
+def _shares(question: Question, of_item: Any) -> pd.DataFrame:
+    table = pd.concat([_class_shares(entry, of_item) for entry in question.entries])
     return table.sort_values("group", kind="stable", ignore_index=True)
 
 
-def _share_columns(question: Question, shares: pd.DataFrame) -> list[Column]:
-    return [
-        texts("Option" if question.is_checkboxes else "Class", shares["class"]),
-        estimates("Share" if question.n_sampled else "Share (a guess)", shares),
-        numbers("Items labelled so", shares["labelled"], "count"),
+def shares(question: Question) -> Figures:
+    """Give each class's share, and on a scale the mean."""
+    is_scale = question.votes.order is not None and len(question.votes.order) > 1
+    return {
+        "classes": _shares(question, np.zeros(len(question.votes), int)).drop(columns="group"),
+        "mean": question.entries[0].audit.mean_score().iloc[0].to_dict() if is_scale else None,
+    }
+
+
+def _measures(question: Question) -> list[tuple[Entry, Any, Any]]:
+    """List what the groups are compared in: an entry, its class or None, and the name of that."""
+    entry, classes = question.entries[0], question.votes.classes.tolist()
+    if question.is_checkboxes:
+        return [(box, True, box.option) for box in question.entries]
+    if entry.votes.order is not None:
+        return [(entry, None, None)]
+    # Of two classes, one is the rest of the other.
+    return [(entry, label, label) for label in classes[len(classes) == 2 :]]
+
+
+def _higher_first(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Put the higher group first in each pair, and the clearest pairs first in the table."""
+    turned = pairs.rename(columns={"first": "second", "second": "first"})
+    turned = turned.assign(estimate=-pairs["estimate"], low=-pairs["high"], high=-pairs["low"])
+    pairs = pd.concat([pairs[pairs["estimate"] >= 0], turned[~(pairs["estimate"] >= 0)]])
+    return pairs.sort_values(["more_gold", "estimate"], ascending=[True, False])
+
+
+def by_group(question: Question, groups: pd.Series) -> Figures:
+    """Compare the groups in their mean score, or else in the share of each class."""
+    of_item, measures = groups.to_numpy(), _measures(question)
+    sizes = pd.Series(question.sampled).groupby(of_item).agg(n_items="size", n_sampled="sum")
+    n_pairs = len(sizes) * (len(sizes) - 1) // 2
+    is_compared = question.sampled.any() and 0 < n_pairs * len(measures) <= _MOST_PAIRS
+    means, pairs = [], []
+    for entry, label, name in measures:
+        found = entry.audit.group_means(of_item, label).join(sizes).assign(measure=name)
+        found = found.sort_values("estimate", ascending=False, kind="stable").reset_index()
+        if is_compared:
+            table = entry.audit.compare_groups(of_item, label, n_tables=len(measures))
+            pairs.append(_higher_first(table.reset_index()).assign(measure=name))
+            close = {frozenset(pair) for pair in table.index[~table["differs"]]}
+            names = found["group"].tolist()
+            found["alike"] = [[b for b in names if frozenset((a, b)) in close] for a in names]
+        means.append(found)
+    # The class in which the groups differ most comes first.
+    differing = [
+        set(map(frozenset, t[["first", "second"]][t["differs"]].to_numpy())) for t in pairs
     ]
-
-
-def _largest(question: Question, shares: pd.DataFrame) -> Finding:
-    top = shares.loc[shares["estimate"].idxmax()]
-    kind = "option" if question.is_checkboxes else "class"
-    verb = "applies to" if question.is_checkboxes else "is the true answer on"
-    said = f"{quoted(top['class'])} {verb} {with_interval(top, of_what='of the items')}"
-    if len(shares) > 1:
-        rest = shares.drop(top.name)
-        second = rest.loc[rest["estimate"].idxmax()]
-        detail = f"The next {kind} is {quoted(second['class'])}, with {with_interval(second)}. "
-    else:
-        detail = ""
-    if question.n_open:
-        detail += (
-            "A share counts an unsure item partly for each answer, so it can differ from a count "
-            "of the labels."
-        )
-    basis = "Measured on gold" if question.n_sampled else "By the model's own guess"
-    return Finding(f"{basis}, {said}.", detail.strip())
-
-
-def _mean(entry: Entry, order: Any) -> Finding:
-    (mean,) = entry.audit.mean_score().itertuples()
-    scale = f"The scale runs from {quoted(order[0])} to {quoted(order[-1])}"
-    if entry.votes.classes.dtype == object:
-        scale += f", counted as 1 to {len(order)}"
-    guess = "" if entry.audit.sampled.any() else "guessed "
-    return Finding(f"The {guess}mean is {with_interval(mean, decimal)}.", f"{scale}.")
-
-
-def _range(question: Question, by: Any, what: str, found: pd.DataFrame, write: Any) -> Finding:
-    """Compare the groups with the lowest and the highest estimate."""
-    low, high = (found.iloc[row] for row in np.argsort(found["estimate"].to_numpy())[[0, -1]])
-    start = f"By {quoted(by)}, {what}"
-    if write(low.estimate) == write(high.estimate):
-        return Finding(f"{start} is {write(low.estimate)} in every group.")
-    ends = [f"{write(end.estimate)} for {quoted(end.name)}" for end in (low, high)]
-    lead = f"{start} runs from {ends[0]} to {ends[1]}"
-    if not question.n_sampled:
-        return Finding(f"{lead}.", "These are guesses, and the gap may be the annotators' bias.")
-    if low.high >= high.low:
-        return Finding(f"{lead}, which may be chance.", "Their intervals overlap.")
-    return Finding(f"{lead}.", "Their intervals do not overlap." * bool(question.n_open))
-
-
-def _by_group(question: Question, groups: pd.Series) -> tuple[Finding, list[Table]]:
-    shares, entry = _shares(question, groups), question.entries[0]
-    sizes = pd.Series(question.sample.items).groupby(groups.to_numpy()).agg(["size", "sum"])
-    note = f"The groups are those of the column {quoted(groups.name)}."
-    is_thin = sizes["sum"] < np.minimum(sizes["size"], _ENOUGH_IN_A_GROUP)
-    if question.n_sampled and is_thin.any():
-        note += (
-            " A group's interval rests on its own random gold, and that is under "
-            f"{_ENOUGH_IN_A_GROUP} items in {count(int(is_thin.sum()), 'group')}."
-        )
-    columns = [texts("Group", shares["group"]), *_share_columns(question, shares)]
-    tables = [Table("Shares in each group", columns, note, "Shares by group")]
-    if entry.votes.order is None:
-        spread = shares.groupby("class", sort=False)["estimate"].agg(np.ptp)
-        widest = shares[shares["class"] == spread.idxmax()].set_index("group")
-        what = f"the share of {quoted(spread.idxmax())}"
-        return _range(question, groups.name, what, widest, percent), tables
-    means = entry.audit.mean_score(groups.to_numpy()).join(sizes)
-    means = means.sort_values("estimate", ascending=False, kind="stable")
-    columns = [
-        texts("Group", means.index),
-        estimates("Mean" if question.n_sampled else "Mean (a guess)", means, "decimal"),
-        numbers("Items", means["size"], "count"),
-        numbers("Random gold", means["sum"], "count"),
-    ]
-    tables.insert(0, Table("Mean of each group", columns, note, "Means by group"))
-    return _range(question, groups.name, "the mean", means, decimal), tables
-
-
-def shares(question: Question, groups: pd.Series | None) -> Part:
-    """Give each class's share and a scale's mean, in all and in each group of items."""
-    overall = _shares(question, None)
-    findings = [_largest(question, overall)]
-    if (order := question.votes.order) is not None and len(order) > 1:
-        findings.append(_mean(question.entries[0], order))
-    tables = [Table("Shares of all items", _share_columns(question, overall), sheet="Shares")]
-    if groups is None:
-        return Part(findings, tables)
-    finding, more = _by_group(question, groups)
-    return Part([findings[0], finding, *findings[1:]], tables + more)
+    needs = [n for t in pairs for n in t["more_gold"] if 0 < n < np.inf]
+    spread = [np.ptp(table["estimate"].to_numpy()) for table in means]
+    order = np.lexsort((spread, [*map(len, differing)] or spread))[::-1]
+    return {
+        "column": groups.name,
+        "n_groups": len(sizes),
+        "n_pairs": n_pairs,
+        "n_differ": len(set().union(*differing)) if pairs else None,
+        "n_within_reach": len(needs),
+        "more_gold": np.median(needs) if needs else None,
+        "means": pd.concat([means[place] for place in order], ignore_index=True),
+        "pairs": pd.concat([pairs[place] for place in order], ignore_index=True) if pairs else None,
+        "shares": _shares(question, of_item),
+    }

@@ -44,16 +44,16 @@ def whole(value: float) -> str:
     return _NO_VALUE if math.isnan(value) else f"{value:,.0f}"
 
 
-def roughly(value: float, most: int) -> int:
+def roughly(value: float, most: float = math.inf) -> int:
     """Round an estimated count to two digits, and not past the most that it can be."""
-    return min(int(float(f"{round(value):.2g}")), most)
+    return int(min(float(f"{round(value):.2g}"), most))
 
 
 def with_interval(found: Any, write: Any = percent, of_what: str = "") -> str:
     """Write an ``estimate``, and its ``low`` and ``high`` if it has any that differ."""
-    low, high = write(found.low), write(found.high)
-    interval = "" if math.isnan(found.low) or low == high else f"(95% interval {low} to {high})"
-    return " ".join(filter(None, [write(found.estimate), of_what, interval]))
+    low, high = write(found["low"]), write(found["high"])
+    interval = "" if low == high else f"(95% interval {low} to {high})"
+    return " ".join(filter(None, [write(found["estimate"]), of_what, interval]))
 
 
 def quoted(name: Any) -> str:
@@ -68,3 +68,8 @@ def listed(names: Sequence[Any], limit: int = 3) -> str:
         *[f"{len(names) - limit:,} more"] * (len(names) > limit),
     ]
     return f"{', '.join(first)} and {last}" if first else last
+
+
+# How each kind of number is written.
+WRITERS = {"count": whole, "percent": percent, "decimal": decimal, "coefficient": coefficient}
+WRITERS["points"] = lambda value: decimal(100 * value, 0)
