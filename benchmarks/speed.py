@@ -13,7 +13,7 @@ import pandas as pd
 from real_data import gold_sets, load_votes, show
 from threadpoolctl import threadpool_limits
 
-from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, PosteriorLabeler, crowdkit
+from sklearn_iaa import Annotations, NoiseTransitionEstimator, PosteriorLabeler, crowdkit
 
 VOTES_PER_ITEM = 5
 
@@ -38,11 +38,11 @@ def simulate(
 
 
 def shared(table: pd.DataFrame) -> object:
-    return PosteriorLabeler().fit_predict(Annotations.from_long(table))
+    return PosteriorLabeler(NoiseTransitionEstimator()).fit_predict(Annotations.from_long(table))
 
 
 def per_annotator(table: pd.DataFrame) -> object:
-    return PosteriorLabeler(AnnotatorNoiseEstimator()).fit_predict(Annotations.from_long(table))
+    return PosteriorLabeler().fit_predict(Annotations.from_long(table))
 
 
 def seconds(function: Callable, table: pd.DataFrame, repeats: int = 2) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..._arrays import Floats, Ints
-from ..._votes.blocks import SumOverBlocks, add
+from ..._votes.blocks import SumOverBlocks
 from ..._votes.coded import CodedVotes
 
 # Up to this many annotators x classes x classes, dense tables are small and faster.
@@ -27,7 +27,7 @@ class Cells(NamedTuple):
     @classmethod
     def of(cls, table: Any) -> "Cells":
         """Return the cells that are not 0 in a table of (annotators x labels) x true classes."""
-        entries = sparse.coo_array(table.tocsr() if sparse.issparse(table) else table)
+        entries = sparse.coo_array(table)
         annotator, label = np.divmod(entries.row, table.shape[1])
         return cls(annotator, entries.col, label, entries.data)
 
@@ -97,18 +97,29 @@ def count_against(
 
 def _count_block(
     votes: CodedVotes, guess: Callable[[CodedVotes], Floats], lone_votes: bool
-) -> tuple[Any, ...]:
-    sums: tuple[Any, ...] = (0, 0)
+) -> tuple[Any, Floats]:
+    shape = votes.n_annotators * votes.n_classes, votes.n_classes
+    table: Any = 0
+    items, entries = np.zeros(votes.n_classes), [(np.zeros(0), *np.zeros((2, 0), np.int32))]
     for _, chunk in votes.chunks(chunk_cells(votes)):
         proba = guess(chunk)
-        items = np.ones(len(proba)) @ proba
+        items += np.ones(len(proba)) @ proba
         if not lone_votes:
             proba[(chunk.n_votes == 1) & ~chunk.has_gold] = 0
-        counted = proba if is_dense(votes) else _without_dust(proba)
-        sums = add(sums, (by_annotator_and_label(chunk).T @ counted, items))
-    return sums
+        if is_dense(votes):
+            table += by_annotator_and_label(chunk).T @ proba
+        else:
+            entries.append(_sparse_counts(chunk, proba))
+    if is_dense(votes):
+        return table, items
+    value, row, truth = map(np.concatenate, zip(*entries, strict=True))
+    return sparse.csr_array((value, (row, truth)), shape), items
 
 
-def _without_dust(proba: Floats) -> Any:
+def _sparse_counts(votes: CodedVotes, proba: Floats) -> tuple[Floats, Ints, Ints]:
+    """Return the values, rows and columns of a chunk's counts, at a cost that suits its size."""
     kept = np.flatnonzero(proba >= _LEAST_COUNTED)
-    return sparse.csc_array((proba.ravel()[kept], np.divmod(kept, proba.shape[1])), proba.shape)
+    counted = sparse.csr_array((proba.ravel()[kept], np.divmod(kept, votes.n_classes)), proba.shape)
+    rows, place = np.unique(by_annotator_and_label(votes).indices, return_inverse=True)
+    table = (votes.matrix(place, len(rows)).T.tocsr() @ counted).tocoo()
+    return table.data, rows[table.row].astype(np.int32), table.col.astype(np.int32)
