@@ -1,48 +1,46 @@
 """
-The loop at the command line
-============================
+Check some labels, and improve them all
+=======================================
 
-Six simulated judges have graded 600 answers, and most of them share a bias. This draws a random
-review sheet, fills it in from the simulation's truth as a person would from the texts, and then
-writes labels and a report into ``demo-output``.
+Six simulated judges have graded 600 answers, and most of them share a bias that their votes alone
+cannot show. A person checks 100 random answers, and the model learns the bias from those. The
+sheet, the labels and the report are written into ``demo-output``. Above each step is the command
+that does the same.
 """
 
-import shlex
-import subprocess
-import sys
-from os.path import relpath
 from pathlib import Path
 
 import pandas as pd
 
+from sklearn_iaa import Project
+
 HERE, OUT = Path(__file__).parent, Path("demo-output")
-votes, sheet = relpath(HERE / "simulated_panel.csv"), OUT / "check.csv"
-truth = pd.read_csv(HERE / "simulated_truth.csv", index_col="item")["label"]
-
-
-def sklearn_iaa(command: str, *flags: object) -> None:
-    words = [command, votes, "--keep", "text,system", "--order", "wrong,close,exact"]
-    words += map(str, flags)
-    print(f"\n$ sklearn-iaa {shlex.join(words)}", flush=True)
-    subprocess.run([sys.executable, "-m", "sklearn_iaa", *words], check=True)
-
-
 OUT.mkdir(exist_ok=True)
-sheet.unlink(missing_ok=True)  # review would refuse to replace the last run's answers
-sklearn_iaa("review", "-n", 100, "--random", "-o", sheet)
+project = Project(
+    HERE / "simulated_panel.csv", keep=["text", "system"], order=["wrong", "close", "exact"]
+)
 
-checked = pd.read_csv(sheet)
-checked.assign(gold=checked["item"].map(truth)).to_csv(sheet, index=False)
-print(f"\nFilled in {sheet} from the simulation's truth.")
+# sklearn-iaa review simulated_panel.csv --keep text,system --order wrong,close,exact \
+#     --random -o check.csv
+sheet = project.review(100, random=True).to_frame()
 
-sklearn_iaa("aggregate", "--gold", sheet, "-o", OUT / "labels.csv")
-sklearn_iaa("report", "--gold", sheet, "--by", "system", "-o", OUT / "report.html")
+# A person would answer from the texts. We copy the answers from the simulation's truth.
+truth = pd.read_csv(HERE / "simulated_truth.csv", index_col="item")["label"]
+sheet["gold"] = sheet["item"].map(truth)
+sheet.to_csv(OUT / "check.csv", index=False)
+print(sheet[["item", "text", "gold"]].head(3).to_string(index=False))
+project = project.with_gold(OUT / "check.csv")
 
-found = {
-    "the majority vote": pd.read_csv(votes, index_col="item").filter(like="judge").mode(axis=1)[0],
-    "these labels": pd.read_csv(OUT / "labels.csv", index_col="item")["label"],
-}
+# sklearn-iaa aggregate ... --gold check.csv -o labels.csv
+labels = project.labels().set_index("item")
+labels.to_csv(OUT / "labels.csv")
+
+# sklearn-iaa report ... --gold check.csv --by system -o report.html
+project.report(by="system").save(OUT / "report.html", force=True)
+
+(votes,) = project.questions.values()
+found = {"the majority vote": votes.majority, "these labels": labels["label"]}
 print("\nRight on the 500 items that were not checked:")
-for name, labels in found.items():
-    print(f"  {name:<20}{(labels == truth).drop(checked['item']).mean():.0%}")
+for name, given in found.items():
+    print(f"  {name:<20}{(truth == given).drop(sheet['item']).mean():.0%}")
 print(f"\nOpen {OUT / 'report.html'}")

@@ -38,18 +38,23 @@ def _write(sheet: "ReviewSheet", output: Path | None, force: bool) -> str:
     return step if len(sheet) else ""
 
 
+def _is_given(context: typer.Context, name: str) -> bool:
+    return getattr(context.get_parameter_source(name), "name", None) != "DEFAULT"
+
+
 def review(
     source: Source,
+    context: typer.Context,
     n_items: Annotated[
-        int | None,
+        int,
         typer.Option(
             "--number",
             "-n",
             metavar="N",
             min=1,
-            help="How many items to list: by default 100, or as many as --max-error needs.",
+            help="How many items to list. With --max-error, by default as many as it needs.",
         ),
-    ] = None,
+    ] = 100,
     random: Annotated[
         bool,
         typer.Option(
@@ -66,11 +71,9 @@ def review(
     by: By = None,
     max_error: MaxError = None,
     seed: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", min=0, help="Start another random order than the earlier sheets'."
-        ),
-    ] = None,
+        int,
+        typer.Option(metavar="N", min=0, help="Picks the random order, which later sheets keep."),
+    ] = 0,
     force: Force = False,
 ) -> None:
     """Write items for a person to check. Filled in, the sheet goes back through --gold."""
@@ -87,8 +90,13 @@ def review(
                 check_name(output)
             project = source.project(by)
             step("choosing the items")
-            n = n_items or USUAL_ROWS
-            sheet = project.review(n, random=random, by=by, max_error=max_error, seed=seed)
+            sheet = project.review(
+                n_items if _is_given(context, "n_items") else USUAL_ROWS,
+                random=random,
+                by=by,
+                max_error=max_error,
+                seed=seed if _is_given(context, "seed") else None,
+            )
         next_step = _write(sheet, output, force)
         for line in *account(batch_of(project).study), *map(in_flags, sheet.notes), next_step:
             say(line)
