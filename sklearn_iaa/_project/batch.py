@@ -16,7 +16,7 @@ from .._arrays import Bools, Ints
 from .._messages import Message, count, preview, warn
 from .._noise.annotator import AnnotatorNoiseEstimator
 from .._noise.shared import NoiseTransitionEstimator
-from .._validation import check_choice, check_number
+from .._validation import check_choice
 from ..io._names import require
 from ..io._study import Study
 from .fit import Fit, fit_votes
@@ -165,7 +165,9 @@ class Batch:
         """Say for each question what must be checked, so that at most this share is wrong."""
         from ..audit._audit import triage
 
-        check_number("max_error", max_error, 0, 1)
+        if not 0 < max_error < 1:
+            expected = ", expected a share between 0 and 1, such as 0.05 for 5%."
+            raise ValueError(Message("Got ", {"max_error": max_error}, expected))
         if max_error not in self._triages:
             self._triages[max_error] = {n: triage(a, max_error) for n, a in self.audits.items()}
         return self._triages[max_error]

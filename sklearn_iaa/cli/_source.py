@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..io._options import Options, split_list
-from ._console import joined_list
+from ._console import in_flags, joined_list
 
 if TYPE_CHECKING:
     from .._project.project import Project
@@ -60,7 +60,12 @@ class Source:
         """Read the files, with the column of groups if there is one."""
         from .._project.project import Project
 
-        return Project(self.files, model=self.model, **vars(self.keeping(by).options))
+        try:
+            return Project(self.files, model=self.model, **vars(self.keeping(by).options))
+        except ValueError as error:
+            if by is None or f"column named {by!r}" not in str(error):
+                raise
+            raise ValueError(in_flags(error).replace("--keep", "--by")) from None
 
     def read(self) -> Any:
         """Read the files."""

@@ -110,6 +110,14 @@ def test_files_that_use_an_id_for_different_texts_are_refused_with_the_remedy():
     assert len(read_annotations("week2.csv", history="week1.csv", item=["item", "text"])) == 80
 
 
+def test_a_kept_column_of_short_words_shows_it_too():
+    for week in 1, 2:
+        votes = panel(ids=list(map(str, range(40))), seed=week)[0].drop(columns="text")
+        votes.assign(product=f"kit {week}-" + votes["item"]).to_csv(f"week{week}.csv", index=False)
+    with pytest.raises(ValueError, match="different items"):
+        Project(["week1.csv", "week2.csv"], keep="product")
+
+
 def test_judges_own_reasons_may_differ_between_their_files():
     votes = panel(40)[0]
     for name in "judge_0", "judge_1":

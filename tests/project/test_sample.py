@@ -70,7 +70,7 @@ def test_a_sorted_and_half_filled_sheet_measures_nothing_until_it_is_mended(proj
     project = project.with_gold(filled(sheet, TRUTH, slice(50)))
     sample, items = sample_of(project)
     assert not items
-    assert "Nothing is measured" in sample.doubts[0]
+    assert "nothing is measured" in sample.doubts[0]
     project = project.with_gold(filled(project.review(50, random=True), TRUTH))
     sample, items = sample_of(project)
     assert (items, sample.doubts) == (set(order[:100]), [])

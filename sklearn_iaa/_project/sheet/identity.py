@@ -119,8 +119,18 @@ class Identity:
         return [f"s{seed}-{item}-{columns}{text}" for item, text in zip(ids, texts, strict=True)]
 
 
-def _refuse_different_texts(first: Any, second: Any) -> None:
-    names = [name for name in first.text_columns if name in second.text_columns]
+def _describing(account: Any, kept: pd.DataFrame) -> list[str]:
+    """Return a file's text columns, and the kept ones whose words differ from item to item."""
+    others = [name for name in kept if name in account.fields and not account.varies(name)]
+    wordy = [
+        name
+        for name, cells in account.texts(others).items()
+        if 2 * cells[cells.str.contains(r"[^\W\d_]{2}")].nunique() > len(cells)
+    ]
+    return [*account.text_columns, *(name for name in wordy if name not in account.item_columns)]
+
+
+def _refuse_different_texts(first: Any, second: Any, names: list[str]) -> None:
     # In a file of one annotator's, a text may be their own remark.
     is_personal = len(first.annotators) == len(second.annotators) == 1
     if not names or (is_personal and not first.annotators.equals(second.annotators)):
@@ -152,5 +162,6 @@ def _refuse_different_texts(first: Any, second: Any) -> None:
 def refuse_reused_ids(study: Study) -> None:
     """Refuse files in which the same ids stand for different texts, as when ids restart weekly."""
     if len(study.accounts) > 1:
-        for pair in combinations([a for a in study.accounts if a.text_columns], 2):
-            _refuse_different_texts(*pair)
+        files = [(a, names) for a in study.accounts if (names := _describing(a, study.kept))]
+        for (first, ours), (second, theirs) in combinations(files, 2):
+            _refuse_different_texts(first, second, [n for n in dict.fromkeys(ours) if n in theirs])

@@ -45,7 +45,7 @@ class Sample(NamedTuple):
 
 
 class _Draw(NamedTuple):
-    """The items whose turn has come, according to one sheet."""
+    """The items whose turn has come by one sheet; none if it stands for too few of the batch."""
 
     name: str
     items: Bools
@@ -85,7 +85,7 @@ def _of_format_1(name: str, listed: Ints, answered: Ints, n_items: int) -> _Draw
     turns = next((turns for turns in orders if _is_stretch(turns[listed], n_items)), None)
     if is_assumed := turns is None:
         if _was_drawn_from_fewer(listed, n_items):
-            return _Draw(name, np.ones(n_items, dtype=bool))  # any item may be missing from it
+            return _Draw(name, np.zeros(n_items, dtype=bool), covers_all=False)
         turns = np.zeros(n_items, dtype=int)
         turns[listed] = np.arange(len(listed))
     drawn = np.isin(np.arange(n_items), listed) & (turns <= turns[answered].max())
@@ -155,30 +155,43 @@ def _checked_by_its_votes(
     return sample._replace(doubts=[*sample.doubts, *missed])
 
 
+def _gaps_left(
+    unsound: list[_Draw], gaps: Bools, n_sampled: int, has_gold: Bools
+) -> tuple[int, list[str]]:
+    """Count the items that the sample lacks, and say how to mend that."""
+    with_gaps = [draw for draw in unsound if draw.items.any()]
+    to_draw = int(np.any([gaps, *(draw.items & ~has_gold for draw in with_gaps)], axis=0).sum())
+    if unsound and not with_gaps and not n_sampled:
+        cause = f"Nothing is measured, since items were added after {unsound[0].name} was drawn. "
+        return 0, [Message(cause, _DRAW, ".")]
+    if not to_draw:
+        return 0, []
+    cause = (
+        f"The random sample lacks the gold of {count(to_draw, 'item')}, which were skipped, added "
+        "after the draw, or left empty in a sheet that was sorted. "
+    )
+    if to_draw == gaps.sum():
+        effect = "The intervals allow for the worst answers there. "
+    else:
+        effect = f"So only {n_sampled:,} of the gold labels can measure. "
+    by = next(({"by": draw.by} for draw in with_gaps if draw.by), {})
+    remedy = "Draw the next sheet with ", {"random": True} | by, " and all earlier sheets as gold."
+    return to_draw, [Message(cause, effect if n_sampled else "So nothing is measured. ", *remedy)]
+
+
 def _of_draws(draws: list[_Draw], has_gold: Bools, groups_of: Callable[[str], Ints]) -> Sample:
     """Join the draws that have few gaps."""
-    sound = [draw for draw in draws if (~has_gold[draw.items]).mean() <= _MOST_GAPS]
+    sound = [d for d in draws if d.items.any() and (~has_gold[d.items]).mean() <= _MOST_GAPS]
     # What cannot be checked gives way to what can.
     sound = [draw for draw in sound if not draw.is_assumed] or sound
     drawn = np.any([np.zeros_like(has_gold), *(draw.items for draw in sound)], axis=0)
-    gaps, doubts = drawn & ~has_gold, []
-    # An item is a gap only if it can be told from the others.
-    missed = [draw for draw in draws if not draw.items.all() and (draw.items & ~drawn).any()]
-    to_draw = int(np.any([gaps, *(draw.items & ~has_gold for draw in missed)], axis=0).sum())
-    causes = "were skipped, added after the draw, or left empty in a sheet that was sorted"
-    remedy = Message(_DRAW, ", giving all earlier sheets as gold: it lists them first.")
-    if not sound and not missed:
-        cause = f"Nothing is measured, since items were added after {draws[0].name} was drawn. "
-        doubts = [Message(cause, _DRAW, ".")]
-    elif to_draw:
-        effect = "The intervals allow for the worst." if sound else "Nothing is measured."
-        if to_draw > gaps.sum() and sound:
-            effect = f"So only {count(int((drawn & has_gold).sum()), 'gold item')} can measure."
-        cause = f"The random sample lacks the gold of {count(to_draw, 'item')}, which {causes}. "
-        doubts = [Message(cause, effect, " ", remedy)]
+    sampled, gaps = drawn & has_gold, drawn & ~has_gold
+    # Later sheets do not go back to the gaps of format 1, so a sound one supersedes them.
+    unsound = [d for d in draws if not sound or (d.covers_all and (d.items & ~drawn).any())]
+    to_draw, doubts = _gaps_left(unsound, gaps, int(sampled.sum()), has_gold)
     columns = [groups_of(by) for by in dict.fromkeys(draw.by for draw in sound) if by]
     return Sample(
-        drawn & has_gold,
+        sampled,
         gaps,
         np.unique(columns, axis=1, return_inverse=True)[1].ravel() if columns else None,
         covers_all=all(draw.covers_all for draw in sound),
