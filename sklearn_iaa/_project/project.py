@@ -161,7 +161,7 @@ class Project:
 
         check_count("n", n, 1)
         check_count("seed", seed or 0, 0)
-        chosen = {"by": by, "max_error": max_error, "seed": seed}
+        chosen: dict[str, Any] = {"by": by, "max_error": max_error, "seed": seed}
         return choose(self._batch, n, is_n_given=n is not USUAL_ROWS, is_random=random, **chosen)
 
     def report(self, *, by: str | None = None, max_error: float | None = None) -> "Report":

@@ -195,7 +195,7 @@ def match_rows(rows: Rows, identity: Identity, is_answered: Bools) -> Ints:
             InputWarning,
         )
     if (is_unknown := is_left & ~is_lost).any():
-        _warn_of_unknown(rows, is_unknown, (is_answered & (found >= 0)).any(), items)
+        _warn_of_unknown(rows, is_unknown, bool((is_answered & (found >= 0)).any()), items)
     return found
 
 

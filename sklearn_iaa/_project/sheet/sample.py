@@ -150,7 +150,7 @@ def _checked_by_its_votes(
             _DRAW,
             ".",
         )
-        return Sample(*np.zeros((2, len(has_gold)), dtype=bool), doubts=[doubt])
+        return Sample(np.zeros_like(has_gold), np.zeros_like(has_gold), doubts=[doubt])
     missed = _missed_stretch(entries[0].items, sample.items, has_gold)
     return sample._replace(doubts=[*sample.doubts, *missed])
 
@@ -217,7 +217,7 @@ def judge_sample(
             )
         return pd.factorize(identity.cells([by])[by][: len(has_gold)])[0]
 
-    draws, is_marked = [], np.zeros_like(has_gold)
+    draws, is_marked = list[_Draw](), np.zeros_like(has_gold)
     for sheet in sheets:
         named = sheet.answers["item"][sheet.answers["question"].isin(["", question])]
         # A mark such as "?" is no answer.

@@ -1,7 +1,7 @@
 """What a review sheet shows, and what its reader may answer."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -73,7 +73,7 @@ def sheet_table(
     rows: Ints,
     shown: pd.DataFrame,
     results: dict[str, pd.DataFrame] | None,
-    marks: dict[str, object],
+    marks: dict[str, Any],
 ) -> pd.DataFrame:
     """Return the sheet. Without ``results`` it is a random one, which must not lead its reader."""
     columns: dict[str, object] = {}
