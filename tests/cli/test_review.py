@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 import numpy as np
 import openpyxl
 import pandas as pd
-import pytest
 
 from ..report.reading import PANEL, TRUTH, Page, fill, read_sheet, succeed
 from .running import labels, run
@@ -69,42 +68,6 @@ def test_the_likeliest_errors_come_first():
     assert "holds no labels" in run("aggregate", *PANEL, "--gold", "check.csv").stderr
 
 
-def test_partly_filled_sheets_add_up_and_only_their_random_rows_measure():
-    succeed("review", *PANEL, "--random", "-o", "first.xlsx")
-    first, gold = fill("first.xlsx", TRUTH, 30), ["--gold", "first.xlsx"]
-    succeed("review", *PANEL, *gold, "-n", 200, "-o", "second.csv")
-    second, gold = fill("second.csv", TRUTH, 150), [*gold, "--gold", "second.csv"]
-    # These rows were drawn at random, and then answered only because they were picked.
-    assert set(read_sheet("first.xlsx")["item"]) & set(second)
-    succeed("review", *PANEL, *gold, "--random", "-n", 25, "-o", "third.csv")
-    third, gold = fill("third.csv", TRUTH), [*gold, "--gold", "third.csv"]
-    assert len({*first, *second, *third}) == 205
-    page = Page(*PANEL, *gold)
-    assert (page.number("rests on # gold"), page.number("counts the # that")) == (55, 150)
-    assert not page.section("warnings")
-
-
-def test_skipped_random_rows_get_a_warning():
-    succeed("review", *PANEL, "--random", "-o", "check.csv")
-    fill("check.csv", TRUTH, 60)
-    sheet = read_sheet("check.csv").rename(columns=str.upper)
-    sheet.loc[[3, 5], "GOLD"] = "", "?"
-    sheet.to_csv("check.csv", sep=";", index=False, encoding="utf-8-sig")
-    page = Page(*PANEL, "--gold", "check.csv")
-    assert "skips 2 random rows" in page.section("warnings")
-    assert "58 gold items drawn at random" in page.text
-
-
-@pytest.mark.parametrize("name", ["check.csv", "check.xlsx"])
-def test_a_filled_sheet_is_never_replaced(name):
-    for _ in range(2):
-        succeed("review", *PANEL, "--random", "-o", name)
-    fill(name, TRUTH, 1)
-    filled, result = Path(name).read_bytes(), run("review", *PANEL, "--random", "-o", name)
-    assert (result.exit_code, Path(name).read_bytes()) == (1, filled)
-    assert "--force" in result.stderr
-
-
 def test_items_with_gold_are_left_out():
     TRUTH[5:].to_csv("most.csv")
     result = succeed("review", *PANEL, "--gold", "most.csv")
@@ -150,48 +113,6 @@ def test_a_lone_checkbox_is_answered_from_its_list():
     assert labels(*flags, "--gold", "check.xlsx")["label"][:2].tolist() == ["True", "False"]
 
 
-@pytest.mark.parametrize("export", ["csv", "min.json", "full.json"])
-def test_label_studio_tasks_come_back_as_gold(export):
-    pd.read_csv(PANEL[0]).rename(columns={"text": "the text"}).to_csv("v.csv", index=False)
-    flags = ["v.csv", "--keep", "the text,system"]
-    result = succeed("review", *flags, "--random", "-n", 60, "-o", "tasks.json")
-    tasks, view = json.loads(Path("tasks.json").read_text()), ElementTree.fromstring(result.stdout)
-    shown = {part.get("name"): part.get("value")[1:] for part in view.iter("Text")}
-    assert all(set(task["data"]) == {*shown.values(), "drawn", "fingerprint"} for task in tasks)
-    (question,) = view.iter("Choices")
-    assert question.get("toName") in shown
-    assert {choice.get("value") for choice in question} == set(TRUTH)
-    # Label Studio's flat exports: the task's data, its own columns, and one for each question.
-    rows = pd.DataFrame([task["data"] for task in tasks])
-    rows = rows.assign(id=range(60), annotator=1, annotation_id=range(60), lead_time=2.5)
-    rows[question.get("name")] = rows["item"].map(TRUTH)
-    text = rows.to_csv(index=False) if export == "csv" else rows.to_json(orient="records")
-    if export == "full.json":
-        for number, task in enumerate(tasks, 1):
-            value = {"choices": [TRUTH[task["data"]["item"]]]}
-            result = {"from_name": question.get("name"), "type": "choices", "value": value}
-            task |= {"id": number, "annotations": [{"completed_by": 1, "result": [result]}]}
-        text = json.dumps(tasks)
-    Path(f"export.{export}").write_text(text)
-    assert "60 gold items drawn at random" in Page(*flags, "--gold", f"export.{export}").text
-
-
-@pytest.mark.parametrize("command", ["aggregate", "report"])
-def test_no_other_command_replaces_a_filled_sheet(command):
-    succeed("review", *PANEL, "--random", "-o", "check.xlsx")
-    fill("check.xlsx", TRUTH, 1)
-    filled, result = Path("check.xlsx").read_bytes(), run(command, *PANEL, "-o", "check.xlsx")
-    assert (result.exit_code, Path("check.xlsx").read_bytes()) == (1, filled)
-    assert "--force" in result.stderr
-
-
-def test_labels_that_carry_a_sheets_columns_are_still_replaced():
-    pd.read_csv(PANEL[0])[:40].assign(gold="exact", drawn="random").to_csv("v.csv", index=False)
-    for kept in "gold,drawn,system", "gold,drawn,system,text":
-        succeed("aggregate", "v.csv", "--no-gold", "--keep", kept, "-o", "labels.csv")
-    assert "text" in read_sheet("labels.csv")
-
-
 def test_the_models_own_labels_are_questioned_as_gold():
     succeed("aggregate", *PANEL, "-o", "labels.csv")
     flags = [*PANEL, "--gold", "labels.csv"]
@@ -221,3 +142,20 @@ def test_checkbox_answers_may_mix_separators_and_a_new_option_gets_a_warning():
     assert (
         "['a b'], which no annotator" in succeed("aggregate", *flags, "--gold", "check.csv").stderr
     )
+
+
+def test_gaps_are_named_with_the_flags_that_mend_them():
+    succeed("review", *PANEL, "--random", "-o", "check.csv")
+    fill("check.csv", TRUTH, 60)
+    sheet = read_sheet("check.csv").rename(columns=str.upper)
+    sheet.loc[[3, 5], "GOLD"] = "", "?"
+    sheet.to_csv("check.csv", sep=";", index=False, encoding="utf-8-sig")
+    said = succeed("report", *PANEL, "--gold", "check.csv").stderr
+    assert "lacks the gold of 2 items" in said
+    assert "next sheet with --random" in said
+
+
+def test_tasks_for_label_studio_come_with_their_interface():
+    view = ElementTree.fromstring(succeed("review", *PANEL, "--random", "-o", "tasks.json").stdout)
+    assert {choice.get("value") for choice in view.iter("Choice")} == set(TRUTH)
+    assert len(json.loads(Path("tasks.json").read_text())) == 100

@@ -27,7 +27,7 @@ def order(project):
 def test_the_order_is_uniform_and_depends_on_the_ids_alone(project, order):
     firsts = [project.review(40, random=True, seed=s).to_frame()["item"] for s in range(60)]
     counts = pd.concat(firsts).value_counts().reindex(TRUTH.index, fill_value=0)
-    assert 0.01 < stats.chisquare(counts).pvalue
+    assert stats.chisquare(counts).pvalue > 0.01
     some = VOTES.sample(200, random_state=0)
     again = Project(some, keep="system").review(200, random=True).to_frame()["item"]
     assert again.tolist() == [item for item in order if item in set(some["item"])]
