@@ -48,13 +48,24 @@ def swaps(
         yield change, with_contents(items.votes, coded=replace(coded, label=label)), who
 
 
+def families() -> Iterator[tuple[str, Population]]:
+    """Yield each set, and a few of each panel's judges on their own."""
+    for name, items in populations(800):
+        yield family_of(name), items
+        if family_of(name) == "panels":
+            table, gold = items.votes.to_wide(), items.votes.classes[items.truth]
+            for n in 3, 2:
+                few = Annotations.from_wide(table.sample(n, axis=1, random_state=0).dropna())
+                yield f"{n} judges", Population(few, pd.Series(gold, items.votes.items))
+
+
 def main(draws: int = 4) -> None:
     rows = []
-    for name, items in populations(800):
+    for family, items in families():
         names = items.votes.annotators
         for seed in range(draws):
             rng = np.random.default_rng([seed, len(items.truth)])
-            row, batches = {"family": family_of(name)}, splits(items, rng)
+            row, batches = {"family": family}, splits(items, rng)
             for split, is_new in batches.items():
                 row[f"any false alarm, {split}"] = len(changed_annotators(items.votes, is_new)) > 0
             blamed = []

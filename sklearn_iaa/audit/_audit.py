@@ -1,47 +1,31 @@
 """Any number of estimates from one out-of-fold posterior."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._annotations import Annotations, class_ranks, coded_votes, with_contents
-from .._arrays import Bools, Floats, Ints, normalize
-from .._noise.base import unhedged_evidence
-from .._noise.held_out import cross_fitted_posterior, shuffled
+from .._arrays import Bools, Floats, Ints
+from .._noise.held_out import cross_fitted_posterior
 from .._theory.posterior import row_max
 from .._votes.coded import NO_GOLD
 from ..metrics._per_item import NO_PREDICTION
 from ..metrics._scales import scores_of
 from . import _differences
-from ._bound import acceptable
 from ._design import Design, Groups, Sample, design_of
 from ._intervals import Interval, group_means
-from ._scores import Judged, given_prediction, mean_of_table
-from ._sources import follows_the_votes, votes_of
+from ._scores import Judged, mean_of_table
+from ._shipping import Triage, shipped_accuracy, triage
+from ._unaided import belief_without_gold, follows_the_votes, votes_of
 
 # In a class's share, the model's own guess counts as much as this many gold items.
 _MODELS_SAY = 4
 OF_A_CLASS = ("precision", "recall", "f1")
 OVERALL = ("accuracy", "f1", "kappa")
-
-
-class Triage(NamedTuple):
-    """Which labels may go unchecked."""
-
-    status: Any  # (n_items,): "gold", "accept" or "check"
-    labels: Ints  # (n_questions, n_items): the class codes that the bound is about
-    confidence: Floats  # (n_items,)
-    to_check: Ints  # rows, least sure first
-    more_to_draw: int  # above 0 if the sample is too small to promise anything
-
-    @property
-    def holds(self) -> bool:
-        """Whether nothing is left to check."""
-        return not len(self.to_check)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +41,7 @@ class Audit:
     sample: Sample
     confidence: float = 0.95
     history: Annotations | None = None
+    _beliefs: dict[bytes, Floats] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def gold(self) -> Ints:
@@ -94,8 +79,12 @@ class Audit:
     @cached_property
     def design(self) -> Design:
         """Which items each gold item stands for."""
+        return self.design_by(self.gold != NO_GOLD, row_max(self.proba))
+
+    def design_by(self, known: Bools, sureness: Floats) -> Design:
+        """Return the design, where review went by this measure of sureness."""
         sample = self.sample if self.is_measured else Sample(self.sampled)
-        return design_of(sample, self.gold != NO_GOLD, row_max(self.proba), self.confidence)
+        return design_of(sample, known, sureness, self.confidence)
 
     def _cross_fitted(self, gold: Ints) -> Floats:
         votes = self.votes if self.history is None else self.history
@@ -110,7 +99,7 @@ class Audit:
     def share(self, is_true: Bools, chance: Floats) -> Interval:
         """Estimate how many items a fact is true of, from the gold and the model's chances."""
         found = group_means(is_true[:, None], chance[:, None], Groups.one(len(chance)), self.design)
-        return Interval(*(value.item() for value in self._if_measured(found)))
+        return Interval(*(value.item() for value in self.if_measured(found)))
 
     def shipped_accuracy(self) -> Interval:
         """Estimate the share of the labels that is right, with the gold in its place."""
@@ -255,9 +244,9 @@ class Audit:
             return self.proba
         if (predicted == self.labels).all() or follows_the_votes(predicted, self.votes):
             return self.proba
-        evidence = unhedged_evidence(self.noise, self.votes)
-        likelihood = normalize(evidence.posterior() / evidence.prior)
-        return given_prediction(likelihood, Groups(predicted, len(evidence.prior)))
+        if (key := predicted.tobytes()) not in self._beliefs:
+            self._beliefs[key] = belief_without_gold(self.noise, self.votes, predicted)
+        return self._beliefs[key]
 
     def _judged(self, predicted: Ints, rows: Bools) -> Judged:
         answers = np.where(predicted < 0, len(self.votes.classes), predicted)
@@ -277,17 +266,22 @@ class Audit:
         shown = np.arange(len(self.votes.classes)) if ranks is None else np.argsort(ranks)
         return shown, pd.Index(self.votes.classes[shown], name=name)
 
-    def _if_measured(self, found: Any) -> Interval:
+    def if_measured(self, found: Any) -> Interval:
+        """Blank the limits unless there is random gold."""
         estimate, low, high = found
         factor = 1 if self.is_measured else np.nan
         return Interval(estimate, low * factor, high * factor)
 
     def _table(self, found: Any, index: pd.Index) -> pd.DataFrame:
-        columns = self._if_measured(found)._asdict()
+        columns = self.if_measured(found)._asdict()
         return pd.DataFrame({name: value.ravel() for name, value in columns.items()}, index)
 
     def _verdicts(
-        self, differences: _differences.Differences, index: pd.Index, span: float = 1, n_tables: int = 1
+        self,
+        differences: _differences.Differences,
+        index: pd.Index,
+        span: float = 1,
+        n_tables: int = 1,
     ) -> pd.DataFrame:
         found, differs, more_gold = differences.verdicts(self.confidence, n_tables)
         table = self._table([side * span for side in found], index)
@@ -301,46 +295,3 @@ def _pairs(names: pd.Index) -> tuple[Ints, Ints, pd.MultiIndex]:
     first, second = np.triu_indices(len(names), 1)
     levels = [names.to_flat_index()] * 2
     return first, second, pd.MultiIndex(levels, [first, second], names=["first", "second"])
-
-
-def _jointly(audits: Sequence[Audit], probas: list[Floats]) -> tuple[Ints, Bools, Floats, Bools]:
-    """Judge items with several questions, which are right only if every answer is.
-
-    Returned are the labels, which items they get right, the chance of that, and who has all gold.
-    """
-    labels, gold = np.array([p.argmax(axis=1) for p in probas]), np.array([a.gold for a in audits])
-    chance = np.prod([row_max(proba) for proba in probas], axis=0)
-    return labels, (labels == gold).all(axis=0), chance, (gold != NO_GOLD).all(axis=0)
-
-
-def shipped_accuracy(audits: Sequence[Audit]) -> Interval:
-    """Estimate the share of the items whose labels are all right, with the gold in its place."""
-    _, is_right, chance, known = _jointly(audits, [audit.proba for audit in audits])
-    audit = audits[0]
-    sample = audit.sample if audit.is_measured else Sample(audit.sampled)
-    design = design_of(sample, known, chance, audit.confidence)
-    found = group_means(is_right[:, None], chance[:, None], Groups.one(len(known)), design)
-    mended = np.mean(known & ~is_right)
-    return Interval(*(np.minimum(side + mended, 1).item() for side in audit._if_measured(found)))
-
-
-def triage(audits: Sequence[Audit], max_error: float) -> Triage:
-    """Say which items to check, so that at most this share of them has a wrong label."""
-    labels, is_right, chance, known = _jointly(audits, [a.proba_by_sample for a in audits])
-    audit = audits[0]
-    # Items with the same votes are equally sure. A fixed shuffle lets some of them be accepted.
-    order = shuffled(audit.votes.items)
-    order = order[np.argsort(-chance[order], kind="stable")]
-    drawn, accepted = audit.sample.drawn, np.empty(len(order), dtype=bool)
-    accepted[order], more_to_draw = acceptable(
-        (drawn & ~is_right)[order], audit.sample.rate[order], max_error, audit.confidence
-    )
-    status = np.select([known, accepted & ~drawn], ["gold", "accept"], "check")
-    gold = np.array([audit.gold for audit in audits])
-    return Triage(
-        status,
-        np.where(gold == NO_GOLD, labels, gold),
-        np.where(known, 1, chance),
-        order[status[order] == "check"][::-1],
-        0 if known.all() else more_to_draw,
-    )

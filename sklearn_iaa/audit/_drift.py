@@ -4,8 +4,6 @@ A batch may have other class shares, or be harder, without anybody having change
 compared only with that annotator's earlier votes on items where the others voted alike.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -15,20 +13,10 @@ from .._arrays import Bools, Floats, Ints
 from .._votes.coded import CodedVotes
 
 # A change must exceed this share of the votes, beyond what chance explains.
-_CLEAR = 0.1
+_CLEAR = 0.07
 _FALSE_ALARMS = 0.05
 # The others' agreement on an item is rounded up to one of this many steps.
 _LEVELS = 4
-
-
-class _Change(NamedTuple):
-    """How the batch differs from the history; all arrays have shape (n_annotators,)."""
-
-    match_before: Floats  # the share of their votes that follow the others
-    match_now: Floats
-    match_change: Floats  # the same difference, on like items
-    match_margin: Floats
-    bias_change: Floats  # what is left, past its margin, of the largest change in a class's share
 
 
 def _what_the_others_say(votes: CodedVotes, weight: Floats) -> tuple[Ints, Floats]:
@@ -45,8 +33,12 @@ def _what_the_others_say(votes: CodedVotes, weight: Floats) -> tuple[Ints, Float
     return best[item, top.argmax(axis=1)], share
 
 
-def _changes(votes: CodedVotes, is_new: Bools, heard: Bools, z: float) -> _Change:
-    """Compare each annotator with those who are ``heard``, by the method of Mantel and Haenszel."""
+def _changes(votes: CodedVotes, is_new: Bools, heard: Bools, z: float) -> tuple[Floats, Floats]:
+    """Compare each annotator with those who are ``heard``, by the method of Mantel and Haenszel.
+
+    Returned are the largest change that is surely theirs, in how often they follow the others or
+    give any one class; and how often they follow the others, of shape (2, n_annotators).
+    """
     who, A, C = votes.require_annotator(), votes.n_annotators, votes.n_classes
     weight = votes.weight * heard[who]
     said, share = _what_the_others_say(votes, weight)
@@ -61,41 +53,45 @@ def _changes(votes: CodedVotes, is_new: Bools, heard: Bools, z: float) -> _Chang
     worth = n_old * n_new / (n_old + n_new)
     in_all = np.bincount(owner, worth, A).clip(1e-9)
 
-    def shift(is_so: Bools) -> tuple[Floats, Floats]:
+    def rates(is_so: Bools) -> Floats:
+        so, cast = (
+            np.array([np.bincount(who, weight * side * marked, A) for side in (~new, new)])
+            for marked in (is_so, True)
+        )
+        return so / cast.clip(1e-9)
+
+    def sure_change(is_so: Bools) -> Floats:
         old, now = (np.bincount(cell, weight * side * is_so, len(keys)) for side in (~new, new))
         gap = now / n_new.clip(1e-9) - old / n_old.clip(1e-9)
+        change = np.bincount(owner, worth * gap, A) / in_all
         p = (old + now + 0.5) / (n_old + n_new + 1)
-        margin = z * np.sqrt(np.bincount(owner, worth * p * (1 - p), A) + 0.25) / in_all
-        return np.bincount(owner, worth * gap, A) / in_all, margin
+        by_chance = z * np.sqrt(np.bincount(owner, worth * p * (1 - p), A) + 0.25) / in_all
+        # The others' votes show only a part of how the items have changed. Allow for twice as much.
+        explained = (np.diff(rates(is_so), axis=0)[0] - change) * np.sign(change)
+        return np.abs(change) - by_chance - 2 * explained.clip(0)
 
-    matches, bias = label == said, np.full(A, -np.inf)
-    for c in np.unique(label):
-        change, margin = shift(label == c)
-        bias = np.maximum(bias, np.abs(change) - margin)
-    before, now = (
-        np.bincount(who, weight * side * matches, A) / np.bincount(who, weight * side, A).clip(1e-9)
-        for side in (~new, new)
-    )
-    return _Change(before, now, *shift(matches), bias)
+    sizes = [sure_change(label == said), *(sure_change(label == c) for c in np.unique(label))]
+    return np.max(sizes, axis=0), rates(label == said)
 
 
 def changed_annotators(votes: Annotations, is_new: Bools) -> pd.DataFrame:
     """List the annotators who vote otherwise on the items marked ``is_new`` than on the rest.
 
     ``before`` and ``now`` are the shares of their votes that follow the other annotators. It takes
-    three annotators to tell which one changed.
+    three annotators to tell which one changed, so of two, both are listed.
     """
     coded, rows = coded_votes(votes), {}
     heard = np.ones(coded.n_annotators, dtype=bool)
     z = special.ndtri(1 - _FALSE_ALARMS / (2 * max(coded.n_annotators, 1)))
     # One who changed makes the others look changed too, so they are taken out one at a time.
-    while coded.annotator is not None and heard.sum() >= 3 and 0 < is_new.sum() < len(is_new):
-        found = _changes(coded, is_new, heard, z)
-        size = np.maximum(np.abs(found.match_change) - found.match_margin, found.bias_change)
+    while coded.annotator is not None and heard.sum() >= 2 and 0 < is_new.sum() < len(is_new):
+        size, follows = _changes(coded, is_new, heard, z)
         worst = int(np.argmax(np.where(heard, size, -np.inf)))
         if size[worst] <= _CLEAR:
             break
-        heard[worst] = False
-        rows[worst] = found.match_before[worst], found.match_now[worst]
+        if heard.sum() == 2 and (rows or size[heard].min() <= _CLEAR):
+            break
+        for who in np.flatnonzero(heard) if heard.sum() == 2 else [worst]:
+            heard[who], rows[who] = False, follows[:, who]
     names = votes.annotators.to_flat_index()[list(rows)].rename("annotator")
     return pd.DataFrame(list(rows.values()), names, ["before", "now"], dtype=float)

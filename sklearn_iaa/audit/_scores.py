@@ -1,36 +1,15 @@
-"""Scores of some predictions, from their true classes on a sample or from the votes alone."""
+"""Scores of some predictions, from what is known and believed of the true classes."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats, Ints, normalize
+from .._arrays import Floats, Ints
 from ._design import Design, Groups
 from ._intervals import Interval, group_means, propagate
 
-_EM_STEPS, _EM_TOLERANCE = 500, 1e-5
 # The fraction of an item by which a count is moved, to find a score's slope.
 _STEP = 1e-4
-
-
-def given_prediction(likelihood: Floats, groups: Groups) -> Floats:
-    """Return P(class | votes, prediction), where the groups are the predicted classes.
-
-    P(class | prediction) is fitted by EM, with each item's P(votes | class) fixed. It takes the
-    predictions and the annotators to err independently.
-    """
-    belief = np.empty_like(likelihood)
-    for group in np.unique(groups.of_item):
-        rows = groups.of_item == group
-        theirs, shares = likelihood[rows], normalize(likelihood[rows].sum(axis=0))
-        for _ in range(_EM_STEPS):
-            # One imagined item keeps every share above 0.
-            counts = shares * ((1 / (theirs @ shares)) @ theirs) + 1 / len(shares)
-            shares, before = normalize(counts), shares
-            if np.abs(shares - before).max() < _EM_TOLERANCE:
-                break
-        belief[rows] = normalize(theirs * shares)
-    return belief
 
 
 def _ratio(part: Any, whole: Any) -> Any:

@@ -1,0 +1,77 @@
+"""How good the labels are as they would be shipped, and which of them to check first.
+
+Each function takes an audit for every question of an item, such as the options of checkboxes. An
+item is right only if all its labels are.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from .._arrays import Bools, Floats, Ints
+from .._noise.held_out import shuffled
+from .._theory.posterior import row_max
+from .._votes.coded import NO_GOLD
+from ._bound import acceptable
+from ._design import Groups
+from ._intervals import Interval, group_means
+
+if TYPE_CHECKING:
+    from ._audit import Audit
+
+
+class Triage(NamedTuple):
+    """Which labels may go unchecked."""
+
+    status: Any  # (n_items,): "gold", "accept" or "check"
+    labels: Ints  # (n_questions, n_items): the class codes that the bound is about
+    confidence: Floats  # (n_items,)
+    to_check: Ints  # rows, least sure first
+    more_to_draw: int  # above 0 if the sample is too small to promise anything
+
+    @property
+    def holds(self) -> bool:
+        """Whether nothing is left to check."""
+        return not len(self.to_check)
+
+
+def _jointly(audits: Sequence[Audit], probas: list[Floats]) -> tuple[Ints, Bools, Floats, Bools]:
+    """Return the labels, the items that they get right, the chance of that, and who has gold."""
+    labels, gold = np.array([p.argmax(axis=1) for p in probas]), np.array([a.gold for a in audits])
+    chance = np.prod([row_max(proba) for proba in probas], axis=0)
+    return labels, (labels == gold).all(axis=0), chance, (gold != NO_GOLD).all(axis=0)
+
+
+def shipped_accuracy(audits: Sequence[Audit]) -> Interval:
+    """Estimate the share of the items whose labels are all right, with the gold in its place."""
+    _, is_right, chance, known = _jointly(audits, [audit.proba for audit in audits])
+    audit = audits[0]
+    design = audit.design_by(known, chance)
+    found = group_means(is_right[:, None], chance[:, None], Groups.one(len(known)), design)
+    mended = np.mean(known & ~is_right)
+    return Interval(*(np.minimum(side + mended, 1).item() for side in audit.if_measured(found)))
+
+
+def triage(audits: Sequence[Audit], max_error: float) -> Triage:
+    """Say which items to check, so that at most this share of them has a wrong label."""
+    labels, is_right, chance, known = _jointly(audits, [a.proba_by_sample for a in audits])
+    audit = audits[0]
+    # Items with the same votes are equally sure. A fixed shuffle lets some of them be accepted.
+    order = shuffled(audit.votes.items)
+    order = order[np.argsort(-chance[order], kind="stable")]
+    drawn, accepted = audit.sample.drawn, np.empty(len(order), dtype=bool)
+    accepted[order], more_to_draw = acceptable(
+        (drawn & ~is_right)[order], audit.sample.rate[order], max_error, audit.confidence
+    )
+    status = np.select([known, accepted & ~drawn], ["gold", "accept"], "check")
+    gold = np.array([audit.gold for audit in audits])
+    return Triage(
+        status,
+        np.where(gold == NO_GOLD, labels, gold),
+        np.where(known, 1, chance),
+        order[status[order] == "check"][::-1],
+        0 if known.all() else more_to_draw,
+    )
