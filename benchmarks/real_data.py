@@ -2,6 +2,8 @@
 
 import os
 import warnings
+from collections.abc import Iterator
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, PosteriorLabeler
+from sklearn_iaa import Annotations, PosteriorLabeler
 from sklearn_iaa.exceptions import AgreementWarning
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -19,6 +21,14 @@ DATA = Path(os.environ.get("SKLEARN_IAA_DATA", ROOT.parent / "shared" / "data"))
 PICTURES = ROOT / "docs" / "images"
 RUNS = ROOT / "benchmarks" / "runs"
 FAMILIES = ("crowds", "panels", "rules")
+PROBABILITY_SETS = (
+    "boolq",
+    "lsat",
+    "pair_preference",
+    "person_and_networks",
+    "stance",
+    "toxicity",
+)
 # The sets whose classes are an ordered scale.
 ORDERED = {
     "adult",
@@ -77,9 +87,31 @@ def load_annotations(name: str) -> Annotations:
     return Annotations.from_long(table, classes=classes, order=name in ORDERED)
 
 
+def load_stated(name: str) -> tuple[pd.DataFrame, list[str], pd.Series]:
+    """Return a set of votes with probabilities, its column for each class, and its gold."""
+    folder = DATA / "probabilities" / name
+    table = pd.read_csv(folder / "votes.csv.gz")
+    gold = pd.read_csv(folder / "truth.csv.gz", index_col="task")["label"]
+    return table, list(table.filter(regex=r"^p\d+$")), gold
+
+
+def sub_panels(n_panels: int, seed: int) -> Iterator[tuple[Annotations, pd.Series]]:
+    """Draw 3, 5 or 7 judges and up to 1,000 items, from each real panel in turn, with the gold."""
+    panels = [(load_votes(n), load_gold(n)) for n in gold_sets() if family_of(n) == "panels"]
+    panels += [load_stated(name)[::2] for name in ("boolq", "lsat", "toxicity")]
+    rng = np.random.default_rng(seed)
+    for table, gold in islice(cycle(panels), n_panels):
+        judges = table["worker"].unique()
+        judges = rng.choice(judges, min(rng.choice([3, 5, 7]), len(judges) - 1), replace=False)
+        items = rng.permutation(gold.index)[:1000]
+        drawn = table[table["worker"].isin(judges) & table["task"].isin(items)]
+        votes = Annotations.from_long(drawn, classes=np.union1d(table["label"], gold))
+        yield votes, gold[votes.items]
+
+
 def fit_quietly(votes: Annotations, noise: Any = None) -> tuple[pd.DataFrame, list[str]]:
     """Return a model's probabilities by item and class, and its warnings on agreement."""
-    labeler = PosteriorLabeler(AnnotatorNoiseEstimator() if noise is None else noise)
+    labeler = PosteriorLabeler(noise)
     with warnings.catch_warnings(record=True, action="always") as caught:
         proba = pd.DataFrame(labeler.fit_transform(votes), votes.items, votes.classes)
     return proba, [str(w.message) for w in caught if w.category is AgreementWarning]

@@ -1,4 +1,4 @@
-"""The two parts that per-annotator models stored in format 2 have, and later ones lack."""
+"""The parts that per-annotator models stored in format 2 have, and later ones lack."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from .._arrays import Floats
+from .._theory.annotator.correction import Correction
 from .._theory.annotator.matrices import AnnotatorMatrices
 from .._theory.annotator.model import AnnotatorModel, temperature
 from .._theory.posterior import softmax, vote_shares
@@ -46,3 +47,13 @@ class BlendedModel(AnnotatorModel):
         proba += self.blend * (votes.n_votes > 0)[:, None] * (vote_shares(votes, weight) - proba)
         scores = np.log(np.maximum(proba, 1e-300))
         return scores * temperature(votes.n_votes, self.correlation)[:, np.newaxis]
+
+
+@dataclass(frozen=True, eq=False)
+class CorrectionWithShares(Correction):
+    """A correction by gold that also weighs each class's share of the votes."""
+
+    share: Floats  # (1,)
+
+    def log_scores(self, votes: CodedVotes, proba: Floats) -> Floats:
+        return super().log_scores(votes, proba) + self.share * vote_shares(votes)

@@ -16,7 +16,7 @@ from .._theory.annotator.skill import matrix_skill
 from .._theory.annotator.slices import Slices
 from .._theory.annotator.twins import Twins
 from .._theory.annotator.weighing import Weigher
-from .annotator_format_2 import BlendedModel, MatricesByLevel
+from .annotator_format_2 import BlendedModel, CorrectionWithShares, MatricesByLevel
 
 # These keys name the fields of each tuple in their order, and stay if the fields are renamed.
 _KEYS: dict[type, tuple[str, ...]] = {
@@ -25,7 +25,7 @@ _KEYS: dict[type, tuple[str, ...]] = {
     Slices: ("log_ratio", "redundancy"),
     Confidence: ("is_stating", "usual", "belief"),
     Weights: (
-        *("sharpen", "share", "bias", "confusion", "trust", "scale", "slope"),
+        *("sharpen", "bias", "confusion", "trust", "scale", "slope"),
         *("sureness", "own_sureness"),
     ),
 }
@@ -101,6 +101,7 @@ def _stored_weigher(weigher: Weigher) -> State:
             "annotators": correction.space.annotators,
             "position": correction.space.position,
             "weights": _keyed(correction.weights),
+            "share": correction.share if isinstance(correction, CorrectionWithShares) else None,
         },
         "correlation": weigher.correlation,
     }
@@ -122,7 +123,8 @@ def _weigher(state: State) -> Weigher:
     if correction is not None:
         chosen = correction["classes"], correction["annotators"], correction["position"]
         space = FeatureSpace(*chosen, model.confidence)
-        correction = Correction(space, _tuple(Weights, correction["weights"]))
+        fitted, share = (space, _tuple(Weights, correction["weights"])), correction["share"]
+        correction = Correction(*fitted) if share is None else CorrectionWithShares(*fitted, share)
     return Weigher(model, correction, state["correlation"])
 
 
@@ -152,6 +154,6 @@ def from_format_2(state: State) -> State:
         # Its says served only the blend.
         weigher["say"] = None
     if (correction := weigher["correction"]) is not None:
-        none = {"sureness": np.zeros(0), "own_sureness": np.zeros(0)}
-        weigher["correction"] = correction | {"weights": correction["weights"] | none}
+        weights = correction["weights"] | {"sureness": np.zeros(0), "own_sureness": np.zeros(0)}
+        weigher["correction"] = correction | {"weights": weights, "share": weights["share"]}
     return state | {"_weigher": weigher}

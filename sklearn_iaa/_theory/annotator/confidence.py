@@ -17,8 +17,8 @@ from .matrices import Matrices
 _SMOOTHING = 0.01
 # Confidence is believed in full if the other voters' support rises this fast with it.
 _FULL_SLOPE = 0.5
-# That is also the slope to start from, with the weight of about a hundred votes.
-_SLOPE_STRENGTH = 1.5
+# Until they do, it is believed this far. That start has the weight of about a hundred votes.
+_FIRST_BELIEF, _FIRST_WEIGHT = 0.5, 1.5
 # Departures are measured against the usual margin, or against this if that is less.
 _LEAST_MARGIN = 0.5
 
@@ -42,7 +42,7 @@ class Confidence(NamedTuple):
         """Describe voters who have cast only plain votes."""
         certain = _log_margins(np.eye(1, n_classes), np.zeros(1, int))[1]
         usual = np.broadcast_to(certain, (n_annotators, n_classes))
-        return cls(np.zeros(n_annotators, bool), usual, np.ones(n_annotators))
+        return cls(np.zeros(n_annotators, bool), usual, np.full(n_annotators, _FIRST_BELIEF))
 
     def with_newcomer(self) -> Self:
         """Add a voter who has cast only plain votes."""
@@ -88,8 +88,8 @@ def fit_confidence(sum_blocks: SumOverBlocks) -> Confidence | None:
     usual = np.where(n > 0, margin / np.maximum(n, 1e-9), Confidence.unseen(*n.shape).usual)
     # A regression, within each label, of the others' support y on the stated confidence x.
     covariance, variance = ((s - x * t / np.maximum(m, 1e-9)).sum(1) for s, t in [(xy, y), (xx, x)])
-    slope = (covariance + _SLOPE_STRENGTH * _FULL_SLOPE) / (variance + _SLOPE_STRENGTH)
-    return Confidence(is_stating, usual, (slope / _FULL_SLOPE).clip(0, 1))
+    belief = (covariance / _FULL_SLOPE + _FIRST_WEIGHT * _FIRST_BELIEF) / (variance + _FIRST_WEIGHT)
+    return Confidence(is_stating, usual, belief.clip(0, 1))
 
 
 def claimed_accuracy(sum_blocks: SumOverBlocks) -> float | None:

@@ -10,7 +10,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy.optimize import minimize
 
 from ..._arrays import Floats, Ints
 from ..._votes.coded import CodedVotes
@@ -18,15 +18,12 @@ from ..posterior import softmax
 from .features import FeatureSpace, Weights, log_floored
 
 # Prior standard deviations of the weights. Where several are listed, each is tried.
-_SHARPEN, _SHARE, _BIAS, _SCALE, _SLOPE = 0.35, 0.5, 0.3, 0.3, 0.7
-_SURENESS, _OWN_SURENESS = 0.7, 0.7
+_SHARPEN, _BIAS, _SCALE, _SLOPE = 0.35, 0.3, 0.3, 0.7
+_SURENESS, _OWN_SURENESS = 1.0, 0.6
 _CONFUSIONS = (0.15, 1.0)
 _TRUSTS = (0.5, 1.5, 4.5)
-# The chance that a gold label is itself wrong, so that one such cannot outweigh the rest.
-_WRONG_GOLD = 0.01
-_MAX_STEPS = 12
-# In log-likelihood.
-_TOLERANCE = 0.05
+# The search stops when a step gains less than this share of the log-likelihood.
+_TOLERANCE = 1e-4
 # A gold item is weighed among its likeliest classes only.
 MOST_CONTENDERS = 10
 
@@ -56,18 +53,16 @@ class _Problem(NamedTuple):
     offset: Floats  # (n, K)
     answer: Ints  # (n,): the gold class's place among the contenders
 
-    def log_likelihood(self, theta: Floats) -> tuple[float, Floats, Floats]:
-        """Return it with the contenders' probabilities and the chance that each gold is right."""
-        proba = self.offset + self.design @ theta
-        softmax(proba)
-        if_right = (1 - _WRONG_GOLD) * proba[np.arange(len(proba)), self.answer]
-        either = if_right + _WRONG_GOLD / proba.shape[1]
-        return float(np.log(either).sum()), proba, if_right / either
+    def log_likelihood(self, theta: Floats) -> tuple[float, Floats]:
+        """Return it with the contenders' probabilities."""
+        proba = self.offset + np.tensordot(self.design, theta, 1)
+        of_answer = proba[np.arange(len(proba)), self.answer]
+        return float((of_answer - softmax(proba)).sum()), proba
 
-    def gradient(self, proba: Floats, right: Floats) -> Floats:
+    def gradient(self, proba: Floats) -> Floats:
         residual = -proba
         residual[np.arange(len(proba)), self.answer] += 1
-        return np.tensordot(residual * right[:, np.newaxis], self.design, 2)
+        return np.tensordot(residual, self.design, 2)
 
     def curvature(self, proba: Floats) -> Floats:
         mean = proba[:, np.newaxis] @ self.design
@@ -85,14 +80,11 @@ def fit_correction(gold: CodedVotes, proba: Floats, space: FeatureSpace) -> Corr
     # One of the candidates is to change nothing.
     theta = np.zeros(problem.design.shape[2])
     modes, marginals = [theta], [problem.log_likelihood(theta)[0]]
-    curvature = None
     for trust, confusion in product(_TRUSTS, _CONFUSIONS):
         spread = space.spelled_out(
-            Weights(
-                _SHARPEN, _SHARE, _BIAS, confusion, trust, _SCALE, _SLOPE, _SURENESS, _OWN_SURENESS
-            )
+            Weights(_SHARPEN, _BIAS, confusion, trust, _SCALE, _SLOPE, _SURENESS, _OWN_SURENESS)
         )
-        theta, marginal, curvature = _mode(problem, spread**-2.0, theta, curvature)
+        theta, marginal = _mode(problem, spread, theta)
         modes.append(theta)
         marginals.append(marginal)
     chances = np.array([marginals])
@@ -113,35 +105,15 @@ def _contenders(proba: Floats, gold: Ints) -> tuple[Ints, Floats]:
     return contenders, log_floored(chances)
 
 
-def _mode(
-    problem: _Problem, precision: Floats, theta: Floats, curvature: Floats | None
-) -> tuple[Floats, float, Floats]:
-    """Maximise the posterior by Newton's method, from ``theta``.
+def _mode(problem: _Problem, spread: Floats, start: Floats) -> tuple[Floats, float]:
+    """Return the most probable weights, and Laplace's estimate of the log marginal likelihood."""
 
-    Returns the mode, Laplace's approximation of the log marginal likelihood, and the
-    likelihood's curvature. That is the costly part, so it is kept for as long as it serves.
-    """
+    def loss(standardised: Floats) -> tuple[float, Floats]:
+        value, proba = problem.log_likelihood(spread * standardised)
+        prior = float(standardised @ standardised) / 2
+        return prior - value, standardised - spread * problem.gradient(proba)
 
-    def evaluate(theta: Floats) -> tuple[float, Floats, Floats]:
-        value, proba, right = problem.log_likelihood(theta)
-        return value - float(precision @ theta**2) / 2, proba, right
-
-    value, proba, right = evaluate(theta)
-    for _ in range(_MAX_STEPS):
-        curvature = problem.curvature(proba) if curvature is None else curvature
-        factor = linalg.cho_factor(curvature + np.diag(precision), check_finite=False)
-        gradient = problem.gradient(proba, right) - precision * theta
-        step = linalg.cho_solve(factor, gradient, check_finite=False)
-        promised, kept = gradient @ step / 2, curvature
-        if promised < _TOLERANCE:
-            break
-        for length in 0.5 ** np.arange(8):
-            trial = evaluate(theta + length * step)
-            if trial[0] > value:
-                break
-        # If the step gained much more or less than the curvature promised, that is out of date.
-        if abs(trial[0] - value - promised) > 0.1 * promised:
-            curvature = None
-        theta, (value, proba, right) = theta + length * step, trial
-    log_occam_factor = np.log(precision).sum() / 2 - np.log(factor[0].diagonal()).sum()
-    return theta, float(value + log_occam_factor), kept
+    found = minimize(loss, start / spread, jac=True, method="L-BFGS-B", tol=_TOLERANCE)
+    theta = spread * found.x
+    curvature = problem.curvature(problem.log_likelihood(theta)[1]) * np.outer(spread, spread)
+    return theta, -found.fun - np.linalg.slogdet(curvature + np.eye(len(theta)))[1] / 2

@@ -21,7 +21,6 @@ class Weights(NamedTuple):
     """A value for each feature of class c, with P the model's probabilities."""
 
     sharpen: Any  # (1,): log P[c]
-    share: Any  # (1,): the share of the votes that c got
     bias: Any  # (n_chosen_classes,): a constant
     confusion: Any  # (n_chosen_classes, n_chosen_classes): P[l], for the pair (l, c)
     trust: Any  # (n_chosen_annotators,): that one voted c, less the share of others who did
@@ -50,7 +49,7 @@ class FeatureSpace:
     def _sizes(self) -> list[int]:
         F, A, ordered = len(self.classes), len(self.annotators), self.position is not None
         stated = self.confidence is not None
-        return [1, 1, F, F * F, A, 3 * ordered, A * ordered, 1 * stated, A * stated]
+        return [1, F, F * F, A, 3 * ordered, A * ordered, 1 * stated, A * stated]
 
     def spelled_out(self, values: Weights) -> Floats:
         """Repeat one number for each kind of feature into shape (n_weights,)."""
@@ -79,7 +78,6 @@ class FeatureSpace:
         voted = [by_annotator(own * (votes.label == c[votes.item])) for c in contenders.T]
         blocks = [
             np.take_along_axis(log_floored(proba), contenders, 1)[..., np.newaxis],
-            share,
             is_class,
             confusion.reshape(n, K, -1),
             np.hstack(voted) - share * by_annotator(together),
@@ -101,7 +99,7 @@ class FeatureSpace:
         shares, (column, own, together) = vote_shares(votes), self._by_annotator(votes)
         item, trust = votes.item, np.append(weights.trust, 0)[column]
         total = votes.matrix(votes.label, votes.n_classes, own * trust).toarray()
-        on_shares = weights.share - np.bincount(item, together * trust, votes.n_items)
+        on_shares = -np.bincount(item, together * trust, votes.n_items)
         total += on_shares[:, np.newaxis] * shares + weights.sharpen * log_floored(proba)
         total[:, self.classes] += weights.bias + proba[:, self.classes] @ weights.confusion
         if (r := self.position) is not None:
