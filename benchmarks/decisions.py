@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from real_data import DATA, ORDERED, family_of, gold_sets, load_gold, load_votes, show
+from real_data import DATA, ORDERED, RUNS, family_of, gold_sets, load_gold, load_votes, show
 from sklearn import metrics
 from tqdm import tqdm
 
@@ -100,6 +100,30 @@ def triage(draws: int) -> None:
     show(f"Share checked, on {found['set'].nunique()} sets with {draws} draws of 300", table)
 
 
+def probabilities(draws: int) -> None:
+    """Compare the checking needed with stated probabilities, and with their likeliest classes."""
+    rows = []
+    for name in "boolq", "toxicity", "stance":
+        folder = DATA / "probabilities" / name
+        long, gold = pd.read_csv(folder / "votes.csv.gz"), pd.read_csv(folder / "truth.csv.gz")
+        stated = dict(enumerate(long.filter(regex=r"^p\d")))
+        for kind, proba in ("plain votes", None), ("probabilities", stated):
+            votes = Annotations.from_long(long, proba=proba)
+            items = Population(votes, gold.set_index("task")["label"])
+            for seed in range(draws):
+                audit = items.audit(items.draw(300, seed))
+                for target in 0.05, 0.1:
+                    found = audit.triage(target)
+                    result = outcome(
+                        found.status == "accept", found.labels[0] != items.truth, target
+                    )
+                    rows.append({"target": target, "set": name, "votes": kind} | result)
+    found = pd.DataFrame(rows)
+    table = found.pivot_table("checked", ["target", "votes"], "set")
+    table["missed"] = found.groupby(["target", "votes"])["missed"].mean()
+    show(f"Share checked, with {draws} draws of 300", table)
+
+
 def coverage(rows: list[tuple], title: str) -> None:
     """Print how often intervals held; a row is set, quantity, true value, estimate, low, high."""
     found = pd.DataFrame(rows, columns=["set", "quantity", "true", "estimate", "low", "high"])
@@ -110,6 +134,8 @@ def coverage(rows: list[tuple], title: str) -> None:
     held = by_set["held"].unstack("quantity")
     table["worst set"], table["which"] = held.min(), held.idxmin()
     show(title, table)
+    RUNS.mkdir(exist_ok=True)
+    by_set.to_csv(RUNS / f"decisions-{table.index[0].replace(' ', '-')}.csv")
 
 
 def true_scores(truth: np.ndarray, predicted: np.ndarray, classes: np.ndarray) -> pd.Series:
@@ -210,8 +236,13 @@ def groups(draws: int) -> None:
     show(f"Of 120 pairs of systems, {draws} draws; among equal systems, {4 * draws}", table)
 
 
-PARTS = {"triage": (triage, 24), "scores": (scores, 90), "headline": (headline, 50)}
-PARTS |= {"groups": (groups, 50)}
+PARTS = {
+    "triage": (triage, 24),
+    "probabilities": (probabilities, 24),
+    "scores": (scores, 48),
+    "headline": (headline, 32),
+    "groups": (groups, 50),
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -9,40 +9,20 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from decisions import SYSTEMS, populations
 from ppi_py import ppi_mean_ci
-from real_data import DATA, ORDERED, family_of, gold_sets, load_gold, load_votes, show
+from real_data import DATA, family_of, show
 from scipy import stats
-from tqdm import tqdm
 
-from sklearn_iaa import Annotations, AnnotatorNoiseEstimator
 from sklearn_iaa._annotations import majority_codes
 from sklearn_iaa.audit._audit import Audit
-from sklearn_iaa.audit._design import Sample
 from sklearn_iaa.audit._intervals import wilson
 from sklearn_iaa.audit._sample import sign_of_picking
 
 FEWEST_GOLD = 800
 RAREST_CLASS = 0.02
-SYSTEMS = "llm-panels/alt_summeval_coherence"
 ALONE = "gold alone"
 COLUMNS = ["set", "gold", "quantity", "part", "method", "true", "low", "high"]
-
-
-def population(name: str) -> tuple[Annotations, np.ndarray]:
-    """Return the votes on a set's gold items, without the gold, and its class codes."""
-    gold, long = load_gold(name), load_votes(name)
-    votes = Annotations.from_long(long[long["task"].isin(gold.index)], order=name in ORDERED)
-    votes = votes.with_gold(gold)
-    return votes.with_gold(None), np.searchsorted(votes.classes, votes.gold.to_numpy())
-
-
-def audits(votes: Annotations, truth: np.ndarray, n: int, draws: int) -> Iterator[Audit]:
-    """Yield what the public functions work from, so that one posterior serves all figures."""
-    noise = AnnotatorNoiseEstimator().fit(votes)
-    for seed in range(draws):
-        sampled = np.random.default_rng([seed, n, len(votes)]).permutation(len(votes)) < n
-        checked = votes.with_gold(np.where(sampled, votes.classes[truth], np.nan))
-        yield Audit(noise, checked, Sample(sampled))
 
 
 def ppi(y: np.ndarray, f: np.ndarray, sampled: np.ndarray) -> tuple[float, float]:
@@ -127,29 +107,27 @@ def summarize(rows: list[tuple]) -> None:
 
 
 def main(draws: int, fewer_draws: int) -> None:
-    names = [n for n in gold_sets() if "cifar10" not in n and len(load_gold(n)) >= FEWEST_GOLD]
     rows, alarms = [], []
-    for name in tqdm(names, unit="set"):
-        votes, truth = population(name)
+    for name, items in populations(FEWEST_GOLD):
         plan, system = {100: draws, 30: fewer_draws}, None
         if name == SYSTEMS:
             groups = pd.read_csv(DATA / name / "groups.csv.gz", index_col="task")
-            plan[400], system = fewer_draws, groups.iloc[:, 0][votes.items].to_numpy()
+            plan[400], system = draws, groups.iloc[:, 0][items.votes.items].to_numpy()
         for n, repeats in plan.items():
-            for audit in audits(votes, truth, n, repeats):
+            for audit in (items.audit(items.draw(n, seed)) for seed in range(repeats)):
                 if n <= 100:
-                    rows += [(name, n, *row) for row in shares_and_accuracy(audit, truth)]
-                    alarms.append(sign_of_picking(votes, audit.sampled) is not None)
+                    rows += [(name, n, *row) for row in shares_and_accuracy(audit, items.truth)]
+                    alarms.append(sign_of_picking(items.votes, audit.sampled) is not None)
                 if n >= 100 and system is not None:
-                    rows += [(name, n, *row) for row in scores_by_system(audit, truth, system)]
+                    rows += [(name, n, *r) for r in scores_by_system(audit, items.truth, system)]
     summarize(rows)
-    print(f"\n{len(names)} sets. Called picked: {sum(alarms)} of {len(alarms):,} random samples.")
+    print(f"\nCalled picked: {sum(alarms)} of {len(alarms):,} random samples.")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=120, help="for each set, with 100 gold")
-    parser.add_argument("--fewer-draws", type=int, default=30, help="with other amounts of gold")
+    parser.add_argument("--draws", type=int, default=16, help="for each set, with 100 gold")
+    parser.add_argument("--fewer-draws", type=int, default=8, help="with 30 gold")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     main(options.draws, options.fewer_draws)

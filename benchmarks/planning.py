@@ -66,7 +66,7 @@ def wrong_labels() -> None:
     show("The same, as a mean by family", table.groupby(family_of).mean(), 2)
 
 
-def judges(n: int = 3, n_gold: int = 100, seeds: int = 10) -> None:
+def judges(n: int = 3, n_gold: int = 100, seeds: int = 6) -> None:
     """Keep a few of each panel's judges, refit on them alone, and score on the other items."""
     results = []
     for name in tqdm([name for name in gold_sets() if family_of(name) == "panels"], unit="set"):
@@ -77,10 +77,8 @@ def judges(n: int = 3, n_gold: int = 100, seeds: int = 10) -> None:
             read = {"gold": given, "items": gold.index, "order": name in ORDERED}
             votes = Annotations.from_long(long, **read)
             chosen = audit.select_annotators(votes, n=n)
-            right = long["label"] == long["task"].map(given)
             kept = {
                 "at random": rng.choice(votes.annotators, n, replace=False),
-                "most accurate on the gold": right.groupby(long["worker"]).sum().nlargest(n).index,
                 "select_annotators": chosen.index,
                 "all judges": votes.annotators,
             }
@@ -90,7 +88,7 @@ def judges(n: int = 3, n_gold: int = 100, seeds: int = 10) -> None:
                 proba = PosteriorLabeler(AnnotatorNoiseEstimator()).fit_transform(theirs)
                 proba = pd.DataFrame(proba, theirs.items, theirs.classes)
                 row[way] = scores(proba, gold.drop(given.index))["accuracy"]
-            _, row["as it reported"], low, high = chosen.iloc[-1]
+            row["as it reported"], low, high = chosen.iloc[-1][["accuracy", "low", "high"]]
             results.append(row | {"interval held": low <= row["select_annotators"] <= high})
     table = pd.DataFrame(results).groupby("set").mean()
     table.loc["mean"] = table.mean()

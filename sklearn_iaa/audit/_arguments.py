@@ -129,6 +129,7 @@ def _warn_if_made_with_gold(predicted: Ints, audit: Audit) -> None:
             f"The predictions match all {rows.sum():,} gold labels, of which the votes get "
             f"{misses:,} wrong. If they were made with this gold, as the labels of a model "
             "fitted on these votes are, their scores are too high. Pass None in place of such "
-            "labels, as in audit.accuracy(None, votes), which holds each item's gold out.",
+            "labels, as in audit.accuracy(None, votes), which holds each item's gold out. For the "
+            "majority vote, pass votes.majority.",
             InputWarning,
         )

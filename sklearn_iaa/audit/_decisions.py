@@ -300,8 +300,8 @@ def triage(
     found = audit.triage(max_error)
     if found.more_to_draw:
         warn(
-            f"A random sample of {count(int(audit.sample.drawn.sum()), 'item')} is too small to "
-            f"promise {max_error=}, so every item is marked to be checked. Draw at least "
+            f"The random sample has {count(int(audit.sample.drawn.sum()), 'item')}, which is too "
+            f"few to promise {max_error=}, so every item is marked to be checked. Draw at least "
             f"{found.more_to_draw:,} more at random. A larger sample accepts more labels.",
             InputWarning,
         )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .._annotations import Annotations, coded_votes, majority_codes
+from .._annotations import Annotations, coded_votes, find_ids, majority_codes
 from .._annotations.frames import as_pandas
 from .._arrays import Bools, Ints
 from .._messages import count, preview, warn
@@ -42,12 +42,13 @@ def _marked(votes: Annotations, sample: Any) -> Bools:
         raise ValueError(
             f"sample= keeps repeating {preview(ids.unique())}, as labels would. {_SAMPLE_FORMS}"
         )
-    if len(unknown := ids[~ids.isin(items)]):
+    rows = find_ids(ids, items)
+    if len(unknown := ids[rows < 0]):
         raise ValueError(
             f"sample= names {count(len(unknown), 'unknown item')}, such as {preview(unknown)}. "
             f"The items are {preview(items)}. {_SAMPLE_FORMS}"
         )
-    return items.isin(ids)
+    return items.isin(items[rows])
 
 
 def random_sample(votes: Annotations, sample: Any, strata: Ints | None, *, without: str) -> Sample:
@@ -102,6 +103,11 @@ def sign_of_picking(votes: Annotations, sampled: Bools, strata: Ints | None = No
         "have fewer votes than usual": coded.n_votes < np.median(coded.n_votes),
         "have more votes than usual": coded.n_votes > np.median(coded.n_votes),
     }
+    if coded.stated is not None:
+        stated = np.bincount(coded.item, np.nan_to_num(coded.confidence, nan=1), coded.n_items)
+        stated /= np.diff(coded.indptr).clip(1)
+        traits["have less confident votes than usual"] = stated < np.median(stated)
+        traits["have the least confident votes"] = stated <= np.quantile(stated, 0.1)
     names = [*traits, *(f"have a majority for {preview([c])[1:-1]}" for c in votes.classes)]
     # Counting each item this often makes all strata look sampled at the lowest rate. A random
     # sample of each is then like one of the whole, only a little more even.

@@ -65,8 +65,8 @@ def select_annotators(
         - ``accuracy``, ``low``, ``high``: how often their joint labels are right.
         - ``loss``, ``loss_low``, ``loss_high``: the accuracy with all annotators, less theirs.
           They are shown to be enough only if ``loss_high`` is a loss that you can accept.
-        - ``chosen``: how often this annotator is in the table when the gold is resampled. Near
-          a half, another would have done as well.
+        - ``chosen``: how often this annotator comes in this row or above, when the gold is
+          resampled. Near a half or below, another would have done as well.
 
         Without random gold, all but the first are NaN, with a warning.
 
@@ -134,7 +134,7 @@ def selection_table(
         hits[rows] = held_out_hits(known, candidates, len(team))
         loss = (audit.labels == audit.gold)[:, None] - hits
         found = _from_gold(audit, hits, 0), _from_gold(audit, loss, -1)
-        table[_MEASURED] = np.vstack([*found, share_chosen(known, candidates)[team]]).T
+        table[_MEASURED] = np.vstack([*found, share_chosen(known, candidates)]).T
     return table
 
 

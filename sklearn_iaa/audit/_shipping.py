@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from .._arrays import Bools, Floats, Ints
 from .._noise.held_out import shuffled
@@ -47,12 +48,19 @@ def _jointly(audits: Sequence[Audit], probas: list[Floats]) -> tuple[Ints, Bools
 
 def shipped_accuracy(audits: Sequence[Audit]) -> Interval:
     """Estimate the share of the items whose labels are all right, with the gold in its place."""
-    _, is_right, chance, known = _jointly(audits, [audit.proba for audit in audits])
+    labels, is_right, chance, known = _jointly(audits, [audit.proba for audit in audits])
     audit = audits[0]
     design = audit.design_by(known, chance)
     found = group_means(is_right[:, None], chance[:, None], Groups.one(len(known)), design)
-    mended = np.mean(known & ~is_right)
-    return Interval(*(np.minimum(side + mended, 1).item() for side in audit.if_measured(found)))
+    estimate, low, high = np.ravel(audit.if_measured(found)) + np.mean(known & ~is_right)
+    # The sample tests labels that were made without a part of the gold. Where those differ from
+    # the shipped labels, either may be right, which adds to the variance.
+    shipped = [each.noise.transform(each.votes).posterior().argmax(axis=1) for each in audits]
+    differ = np.mean((labels != shipped).any(axis=0) & ~known)
+    unsure = special.ndtri((1 + audit.confidence) / 2) ** 2 * differ / max(audit.sampled.sum(), 1)
+    below, above = np.sqrt(np.square([estimate - low, high - estimate]) + unsure)
+    limits = np.clip([estimate, estimate - below, estimate + above], known.mean(), 1)
+    return Interval(*limits.tolist())
 
 
 def triage(audits: Sequence[Audit], max_error: float) -> Triage:

@@ -52,12 +52,16 @@ def choose(votes: CodedVotes, candidates: Candidates) -> list[int]:
 
 
 def share_chosen(votes: CodedVotes, candidates: Candidates) -> Floats:
-    """Return how often each annotator is chosen, when the gold items are resampled."""
-    rng, n = np.random.default_rng(0), votes.n_items
-    merits, has_record, times = _merits(votes), _have_voted(votes), np.zeros(votes.n_annotators)
+    """Return how often each of the chosen keeps their place or a better one.
+
+    The gold items are resampled, as in the bootstrap.
+    """
+    rng, n, team = np.random.default_rng(0), votes.n_items, choose(votes, candidates)
+    merits, has_record, times = _merits(votes), _have_voted(votes), np.zeros(len(team))
     for _ in range(_RESAMPLES):
         copies = np.bincount(rng.integers(n, size=n), minlength=n)
-        times[candidates.best(copies @ merits, has_record)] += 1
+        again = candidates.best(copies @ merits, has_record)
+        times += [who in again[: place + 1] for place, who in enumerate(team)]
     return times / _RESAMPLES
 
 
