@@ -131,10 +131,11 @@ class Batch:
             self._results[max_error] = found
         return self._results[max_error]
 
-    @cached_property
-    def least_sure(self) -> Ints:
-        """The rows by their expected number of wrong labels, and those with gold last."""
-        sureness = np.sum([table["confidence"] for table in self.results().values()], axis=0)
+    def least_sure(self, max_error: float | None = None) -> Ints:
+        """Order the rows by their expected number of wrong labels, and those with gold last."""
+        sureness = np.sum(
+            [table["confidence"] for table in self.results(max_error).values()], axis=0
+        )
         return np.lexsort((sureness, ~self.lacks_gold))
 
     @cached_property

@@ -233,7 +233,7 @@ def report_on(
         questions,
         files=[found.name for found in study.accounts if not found.is_history],
         kept=batch.shown(groups),
-        least_sure=batch.least_sure,
+        least_sure=batch.least_sure(max_error),
         groups=groups,
         max_error=max_error,
         review=review,

@@ -5,6 +5,7 @@ help is quick.
 """
 
 import atexit
+import contextlib
 import gc
 import os
 import signal
@@ -15,12 +16,19 @@ from .._extras import needs_extra as _needs_extra
 __all__ = ["main"]
 
 
+def _stop(number: int, _: object) -> None:
+    """Leave by SystemExit, which removes a half-written output and prints no traceback."""
+    if number not in (signal.SIGINT, signal.SIGTERM):  # which the user knows of
+        with contextlib.suppress(OSError):
+            os.write(2, b"Stopped, since the terminal was closed (SIGHUP).\n")
+    sys.exit(128 + number)
+
+
 def main() -> None:
     """Run the command line."""
-    # Leaving by SystemExit removes a half-written output, and prints no traceback.
     for number in signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
         if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, lambda number, _: sys.exit(128 + number))
+            signal.signal(number, _stop)
     # pyarrow's own allocator reserves a gigabyte at a time, and keeps what it has freed.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Searching the libraries' objects for cycles, as they load and at exit, finds none.

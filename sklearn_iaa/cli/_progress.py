@@ -4,10 +4,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _PATIENCE, _TICK = 1.0, 0.25  # in seconds
-_CLEAR_LINE = "\r\x1b[K"
+
+
+def _redraw(line: str) -> None:
+    with suppress(OSError):  # the terminal may have been closed
+        print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -23,8 +27,7 @@ def progress(n_steps: int, *, is_wanted: bool = True) -> Iterator[Callable[[str]
         done.wait(_PATIENCE)
         while not done.wait(_TICK):
             step = f"Step {min(len(steps), n_steps)} of {n_steps}: {''.join(steps[-1:])}"
-            line = f"{_CLEAR_LINE}{step} ({time.monotonic() - start:.0f} s)"
-            print(line, end="", file=sys.stderr, flush=True)
+            _redraw(f"{step} ({time.monotonic() - start:.0f} s)")
 
     (thread := threading.Thread(target=show, daemon=True)).start()
     try:
@@ -32,4 +35,4 @@ def progress(n_steps: int, *, is_wanted: bool = True) -> Iterator[Callable[[str]
     finally:
         done.set()
         thread.join()
-        print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+        _redraw("")

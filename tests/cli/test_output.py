@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sklearn_iaa._project import tables
+from sklearn_iaa.cli import _progress
 from sklearn_iaa.io import _sources
 
 from ..conftest import ROOT
@@ -96,7 +98,23 @@ def test_a_signal_ends_the_command_quietly(event, name, number):
         env=ENVIRONMENT,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    assert (done.returncode, done.stderr, os.listdir()) == (128 + number, b"", [])
+    assert (done.returncode, os.listdir()) == (128 + number, [])
+    assert len(done.stderr.splitlines()) == (number == signal.SIGHUP)
+
+
+def test_a_terminal_shows_progress_and_is_left_clean(monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    monkeypatch.setattr(_progress, "_PATIENCE", 0)
+    with _progress.progress(2) as step:
+        step("reading")
+        step("fitting")
+        deadline = time.monotonic() + 30
+        while not terminal.getvalue() and time.monotonic() < deadline:
+            time.sleep(0.01)
+    assert terminal.getvalue().startswith("\r\x1b[KStep 2 of 2: fitting (")
+    assert terminal.getvalue().endswith(" s)\r\x1b[K")
 
 
 def test_the_help_loads_no_numerical_library():

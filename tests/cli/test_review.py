@@ -2,6 +2,7 @@
 
 import io
 import json
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,8 +10,32 @@ import numpy as np
 import openpyxl
 import pandas as pd
 
-from ..report.reading import PANEL, TRUTH, Page, fill, read_sheet, succeed
+from sklearn_iaa import Project
+
 from .running import labels, run
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+PANEL = [EXAMPLES / "simulated_panel.csv", "--keep", "text,system", "--order", "wrong,close,exact"]
+TRUTH = pd.read_csv(EXAMPLES / "simulated_truth.csv", index_col="item")["label"]
+
+
+def succeed(*args):
+    result = run(*args)
+    assert result.exit_code == 0, result.stderr
+    return result
+
+
+def read_sheet(path):
+    read = partial(pd.read_excel, engine="openpyxl") if str(path).endswith("xlsx") else pd.read_csv
+    return read(path, dtype=str, keep_default_na=False)
+
+
+def fill(path, truth, n_rows=None, column="gold"):
+    """Answer the first rows of a sheet, and return their items."""
+    sheet = read_sheet(path)
+    sheet[column] = sheet["item"][:n_rows].map(truth)
+    (sheet.to_excel if str(path).endswith("xlsx") else sheet.to_csv)(path, index=False)
+    return sheet["item"][:n_rows].tolist()
 
 
 def test_the_loop_improves_a_real_panels_other_labels(real):
@@ -24,8 +49,10 @@ def test_the_loop_improves_a_real_panels_other_labels(real):
         for gold in ([], ["--gold", "check.xlsx"])
     )
     assert after > before + 0.03
-    ours = Page(*flags, "--gold", "check.xlsx").table("Accuracy").iloc[0]
-    assert ours["Right, low"] < after < ours["Right, high"]
+    report = Project("votes.csv", order=True, gold="check.xlsx").report().to_dict()
+    (found,) = report["questions"].values()
+    ours = found["quality"]["rivals"][0]
+    assert ours["low"] < after < ours["high"]
 
 
 def test_a_random_sheet_does_not_lead_and_follows_its_seed():

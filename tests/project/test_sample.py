@@ -104,6 +104,19 @@ def test_the_same_number_is_drawn_from_each_group(project):
         project.review(2, random=True, by="system")
 
 
+def test_a_group_cannot_skip_its_last_rows_unseen(project):
+    sheet = project.review(30, random=True, by="system").to_frame().sort_values("system")
+    sample, items = sample_of(project.with_gold(filled(sheet, TRUTH, slice(20))))
+    assert (items, sample.to_draw, "by='system'" in sample.doubts[0]) == (set(), 9, True)
+
+
+def test_answers_that_were_copied_into_the_votes_are_still_checked(order):
+    votes = pd.concat([VOTES, panel(400, seed=5)[0]], ignore_index=True)
+    votes["gold"] = votes["item"].map(TRUTH[order[:100]])
+    assert not sample_of(Project(votes, keep="system"))[1]
+    assert len(sample_of(Project(votes[:400], keep="system"))[1]) == 100
+
+
 def old_sheet(items, n):
     """Draw as format 1 did."""
     rows = np.random.default_rng(0).permutation(len(items))[:n]

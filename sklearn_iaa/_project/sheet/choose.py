@@ -80,7 +80,7 @@ def choose(
             f"For at most {100 * max_error:g}% wrong, {count(int(is_wanted.sum()), 'item')} "
             "must be checked."
         )
-    rows = batch.identity.turns(seed).argsort() if is_random else batch.least_sure
+    rows = batch.identity.turns(seed).argsort() if is_random else batch.least_sure(max_error)
     rows = rows[is_wanted[rows]]
     rows = rows[:n] if groups is None else _evenly(rows, groups, n)
     how = "drawn at random" if is_random else "the likeliest errors first"

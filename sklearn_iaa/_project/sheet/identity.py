@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -51,7 +50,9 @@ def columns_hash(names: Sequence[str]) -> str:
 
 def parse_fingerprints(cells: pd.Series) -> pd.DataFrame:
     """Return the columns seed, id, columns and text, which are empty where there is none."""
-    return cells.astype(object).str.extract(_FINGERPRINT).fillna("")
+    codes, texts = pd.factorize(cells)
+    parts = pd.Series(texts, dtype=object).str.extract(_FINGERPRINT).fillna("")
+    return parts.iloc[codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +162,12 @@ def _refuse_different_texts(first: Any, second: Any, names: list[str]) -> None:
 
 def refuse_reused_ids(study: Study) -> None:
     """Refuse files in which the same ids stand for different texts, as when ids restart weekly."""
-    if len(study.accounts) > 1:
-        files = [(a, names) for a in study.accounts if (names := _describing(a, study.kept))]
-        for (first, ours), (second, theirs) in combinations(files, 2):
+    if sum(len(account.items) for account in study.accounts) <= len(study.items):
+        return
+    files = [(a, names) for a in study.accounts if (names := _describing(a, study.kept))]
+    first_in = np.full(len(study.items), len(files))  # by item: the first file that has it
+    for number, (second, theirs) in enumerate(files):
+        places = study.items.get_indexer(second.items)
+        first_in[places] = np.minimum(first_in[places], number)
+        for first, ours in (files[n] for n in np.unique(first_in[places]) if n < number):
             _refuse_different_texts(first, second, [n for n in dict.fromkeys(ours) if n in theirs])

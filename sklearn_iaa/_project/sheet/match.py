@@ -1,6 +1,7 @@
 """Finding the item of each row of gold, so that no answer lands on another."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from ..._arrays import Bools, Ints
 from ..._messages import count, preview, warn
 from ...exceptions import InputWarning
+from ...io._names import matching
 from .identity import (
     FINGERPRINT,
     Identity,
@@ -33,10 +35,11 @@ class Rows:
     are_ids_exact: bool = False  # they never passed through a spreadsheet
     are_ids_loose: bool = False  # they may have been given anew, so the text counts for more
 
-    @property
+    @cached_property
     def fingerprints(self) -> pd.DataFrame:
         """The parts of each row's fingerprint."""
-        return parse_fingerprints(self.frame.get(FINGERPRINT, pd.Series("", self.frame.index)))
+        found = matching(self.frame, FINGERPRINT)
+        return parse_fingerprints(self.frame[found[0]] if found else pd.Series("", self.ids.index))
 
 
 def _only(values: pd.Index, wanted: pd.Index) -> Ints:
@@ -56,11 +59,12 @@ def _by_id(rows: Rows, items: pd.Index) -> tuple[Ints, Bools]:
     """
     ids = pd.Index(rows.ids, dtype=object)
     found = items.get_indexer(ids)
-    found = np.where(found < 0, items.get_indexer(ids.str.removeprefix("'")), found)
+    found[found < 0] = items.get_indexer(ids[found < 0].str.removeprefix("'"))
     numbers = _numbers(ids)
-    is_whole_text = ids != [f"{number:.{_DIGITS}g}" for number in numbers]
-    is_intact = rows.are_ids_exact or (is_whole_text & numbers.notna() & (found >= 0)).any()
-    if is_intact or numbers.isna().all():
+    known = numbers.notna() & (found >= 0)
+    # One id such as 4.10, which no spreadsheet would write, shows that none was changed.
+    pairs = zip(ids[known], numbers[known], strict=True)
+    if rows.are_ids_exact or numbers.isna().all() or any(t != f"{n:.{_DIGITS}g}" for t, n in pairs):
         return found, np.zeros(len(ids), dtype=bool)
     theirs = _numbers(items)
     is_unclear = numbers.isin(theirs[theirs.duplicated()].dropna())
@@ -72,7 +76,8 @@ def _by_id(rows: Rows, items: pd.Index) -> tuple[Ints, Bools]:
 def _by_fingerprint(rows: Rows, items: pd.Index, named: Ints) -> Ints:
     """Return the item of each fingerprint. ``named`` has the items that the ids name."""
     wanted = pd.Index(rows.fingerprints["id"], dtype=object)
-    if ((wanted == hashed(items[named])) & (named >= 0))[wanted != ""].all():
+    has_print = wanted != ""
+    if (named[has_print] >= 0).all() and wanted[has_print].equals(hashed(items[named[has_print]])):
         return named
     found = _only(hashed(items), wanted)
     is_torn = (found >= 0) & (named >= 0) & (found != named)
@@ -91,7 +96,8 @@ def _texts(rows: Rows, identity: Identity) -> tuple[pd.Index, list[str], str]:
     prints, names = rows.fingerprints, identity.telling_columns
     if names and (is_current := prints["columns"] == columns_hash(names)).any():
         return pd.Index(prints["text"].where(is_current, ""), dtype=object), names, FINGERPRINT
-    shown = rows.frame[rows.text_columns]
+    if (shown := rows.frame[rows.text_columns]).empty:
+        return pd.Index([""] * len(shown), dtype=object), [], ""
     # An encoding that lacks a script leaves question marks in its place.
     is_legible = [any(row) and "??" not in "".join(row) for row in shown.to_numpy(object)]
     return hashed_rows(shown).where(is_legible, ""), rows.text_columns, ", ".join(shown)

@@ -101,7 +101,7 @@ def _id_columns(table: pd.DataFrame, wanted: _Wanted) -> list[str]:
         return ["item"]
     if wanted.item_columns and all(name in table for name in wanted.item_columns):
         return list(wanted.item_columns)
-    found = [FINGERPRINT] if FINGERPRINT in table else _names.find(table, "item")
+    found = _names.find(table, "item") or _names.matching(table, FINGERPRINT)
     if not found and table.shape[1] == 2:
         answers = _answer_columns(list(table), wanted.questions, wanted.other_questions)
         found = [name for name in table if [name] not in answers.values()]

@@ -60,10 +60,16 @@ def _is_stretch(turns: Ints, n_items: int) -> bool:
     return bool(n * ((np.ptp(turns) + 1) / n_items) ** (n - 1) < _COINCIDENCE)
 
 
-def _up_to_the_last(turns: Ints, answered: Ints, groups: Ints) -> Bools:
-    """Mark each group's items up to the last that was answered."""
+def _up_to_the_last(turns: Ints, listed: Ints, is_answered: Bools, groups: Ints) -> Bools:
+    """Mark the items whose turn came no later than that of the last answer on a sheet.
+
+    A sheet takes an item from each group in every round, so a group cannot stop early.
+    """
+    listed = listed[turns[listed].argsort()]
+    rounds = pd.Series(listed).groupby(groups[listed]).cumcount().to_numpy()
+    due = listed[is_answered[listed] | (rounds < rounds[is_answered[listed]].max())]
     last = np.full(groups.max() + 1, -1)
-    np.maximum.at(last, groups[answered], turns[answered])
+    np.maximum.at(last, groups[due], turns[due])
     return turns <= last[groups]
 
 
@@ -100,14 +106,14 @@ def _draws(
     for (mark, seed), part in rows.groupby([DRAWN, "seed"], sort=False):
         listed, found = part["place"].to_numpy(), _MARK.fullmatch(mark)
         answered = listed[is_answered[listed]]
-        if not len(answered) or (mark and not found):
+        if not (found and len(answered)):
             continue
-        by, turns = found and found[1], identity.turns(int(seed or 0))
-        # A sheet that has lost its marks may still show the order.
-        if (found and seed) or by or _is_stretch(turns[listed], n_items):
+        by, turns = found[1], identity.turns(int(seed or 0))
+        # A sheet that has lost its fingerprints may still show the order.
+        if seed or by or _is_stretch(turns[listed], n_items):
             groups = groups_of(by) if by else np.zeros(n_items, dtype=int)
-            yield _Draw(sheet.name, _up_to_the_last(turns, answered, groups), by)
-        elif found:
+            yield _Draw(sheet.name, _up_to_the_last(turns, listed, is_answered, groups), by)
+        else:
             yield _of_format_1(sheet.name, listed, answered, n_items)
 
 
@@ -225,10 +231,13 @@ def judge_sample(
         draws += _draws(sheet, is_answered, identity, groups_of)
         marked = sheet.rows["place"][sheet.rows[DRAWN] != ""]
         is_marked |= is_answered & np.isin(np.arange(len(has_gold)), marked)
+    # So may answers that were copied from a sheet to somewhere else.
+    unmarked = has_gold & ~is_marked
+    if unmarked.any() and _is_stretch((turns := identity.turns(0))[unmarked], len(turns)):
+        draws.append(_Draw("the gold", turns <= turns[unmarked].max()))
     if draws:
         sample = _of_draws(draws, has_gold, groups_of)
     else:
-        unmarked = has_gold & ~is_marked
         no_gaps = np.zeros_like(has_gold)
         sample = Sample(unmarked, no_gaps, covers_all=False, is_assumed=bool(unmarked.any()))
     return _checked_by_its_votes(sample, entries, has_gold) if sample.is_assumed else sample
