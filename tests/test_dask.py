@@ -1,3 +1,4 @@
+import itertools
 import os
 import signal
 
@@ -18,23 +19,34 @@ from sklearn_iaa import (
     PosteriorLabeler,
     SoftLabelClassifier,
 )
-from sklearn_iaa._theory.annotator import fit
 from sklearn_iaa.datasets import simulate_votes
 
 from .matrices import uniform
 
 distributed = pytest.importorskip("distributed")
 dd = pytest.importorskip("dask.dataframe")
-aggregate = pytest.importorskip("sklearn_iaa.dask").aggregate
+on_dask = pytest.importorskip("sklearn_iaa.dask")
+aggregate = on_dask.aggregate
+# Only a hang takes this long, however busy the machine is.
+PATIENCE = 600
 
 
 @pytest.fixture(scope="module")
-def client():
+def cluster():
     options = {"n_workers": 2, "threads_per_worker": 1, "processes": True, "scheduler_port": 0}
-    with (
-        distributed.LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster,
-        distributed.Client(cluster) as client,
-    ):
+    # A worker that imports a library in the middle of a job answers no connection meanwhile,
+    # and after 30 seconds its peers give up. So workers import all that they need before joining.
+    options |= {"preload": ["sklearn_iaa.dask"], "death_timeout": PATIENCE}
+    with distributed.LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    with distributed.Client(cluster) as client:
+        # A killed worker's successor may still be starting, and with one worker joblib would
+        # run its jobs here.
+        client.wait_for_workers(2, timeout=PATIENCE)
         yield client
 
 
@@ -82,20 +94,24 @@ def test_results_equal_those_in_memory(client, table, folder, noise):
     assert_as_in_memory(again.compute(), table, FrozenEstimator(fitted))
 
 
-def test_a_worker_dies_midway(client, table, folder, monkeypatch):
-    victims, fit_matrices = [min(client.run(os.getpid).values())], fit.fit_matrices
-    doomed = victims[0]
+@pytest.mark.parametrize("option", [{"confidence": "pa"}, {"proba": {c: f"p{c}" for c in "abc"}}])
+def test_probabilities_give_the_results_in_memory(client, table, option, rng):
+    proba = rng.dirichlet(np.ones(3), len(table)) + (table[["label"]].to_numpy() == list("abc"))
+    proba[(table["worker"] < 3) | table["label"].isna()] = np.nan
+    table = table.assign(**{f"p{c}": column / 2 for c, column in zip("abc", proba.T, strict=True)})
+    options = {"gold": {item: "abc"[item % 3] for item in range(40)}, **option}
+    labels = aggregate(dd.from_pandas(table, npartitions=3), **options)[1].compute()
+    assert_as_in_memory(labels, table, None, **options)
+    plain = PosteriorLabeler().fit_transform(Annotations.from_long(table, gold=options["gold"]))
+    assert not np.allclose(labels.sort_values("item").filter(like="proba_"), plain, atol=0.01)
 
-    def kill_once(*args):
-        if victims:
-            os.kill(victims.pop(), signal.SIGKILL)
-        return fit_matrices(*args)
 
-    monkeypatch.setattr(fit, "fit_matrices", kill_once)
-    labels = aggregate(dd.read_parquet(folder), AnnotatorNoiseEstimator())[1].compute()
-    client.wait_for_workers(2)
-    assert doomed not in client.run(os.getpid).values()
-    assert_as_in_memory(labels, table, AnnotatorNoiseEstimator())
+def test_tie_breaks_are_seen_across_partitions(client):
+    table = simulate_votes([0, 1] * 300, uniform(2, 0.7), n_annotators=3, random_state=0).to_wide()
+    table[2] = table[2].mask(table[0] == table[1])
+    parts = dd.from_pandas(Annotations.from_wide(table).to_long(), npartitions=4)
+    fitted = aggregate(parts, NoiseTransitionEstimator())[0]
+    assert_allclose(fitted.M_, NoiseTransitionEstimator().fit(table[[0, 1]]).M_)
 
 
 def test_more_partitions_than_items_and_categories(client):
@@ -141,3 +157,20 @@ def test_gold_and_an_order_correct_the_model_as_in_memory(client, table, folder)
     labels = aggregate(dd.read_parquet(folder), AnnotatorNoiseEstimator(), **options)[1].compute()
     assert_as_in_memory(labels, table, AnnotatorNoiseEstimator(), **options)
     assert_allclose(labels["score"], labels.filter(like="proba_") @ [3, 1, 2])
+
+
+def test_a_worker_dies_midway(client, table, folder, monkeypatch):
+    pids, fold, rounds, killed = client.run(os.getpid), on_dask._fold, itertools.count(), []
+
+    def kill_in_the_fourth_round(*args):
+        # By now the coded votes lie on the workers, and the one that holds most of them dies.
+        if next(rounds) == 3:
+            held = client.has_what()
+            killed.append(max(held, key=lambda worker: len(held[worker])))
+            os.kill(pids[killed[0]], signal.SIGKILL)
+        return fold(*args)
+
+    monkeypatch.setattr(on_dask, "_fold", kill_in_the_fourth_round)
+    labels = aggregate(dd.read_parquet(folder), AnnotatorNoiseEstimator())[1].compute()
+    assert killed[0] not in client.nthreads()
+    assert_as_in_memory(labels, table, AnnotatorNoiseEstimator())
