@@ -1,5 +1,6 @@
-"""How often the intervals of agreement_table hold, and how long the table takes."""
+"""The coefficients of agreement: intervals, tie-breaks, misread tables and speed."""
 
+import argparse
 import time
 import warnings
 from collections.abc import Callable
@@ -7,10 +8,12 @@ from collections.abc import Callable
 import krippendorff
 import numpy as np
 import pandas as pd
-from real_data import ORDERED, load_votes, show
+from real_data import ORDERED, gold_sets, load_votes, show
 from tqdm import tqdm
 
-from sklearn_iaa import Annotations, metrics
+from sklearn_iaa import Annotations, NoiseTransitionEstimator, metrics
+from sklearn_iaa._annotations import coded_votes
+from sklearn_iaa._theory.tie_break import first_votes_of
 
 SETS = ["adult", "llmjudge", "polarity", "relevance", "llm-panels/alt_summeval_coherence"]
 DRAWS = 200
@@ -30,6 +33,67 @@ def coverage() -> None:
     found = pd.DataFrame(rows, columns=["set", "items", "coefficient", "held"])
     by_set = found.groupby(["items", "set", "coefficient"])["held"].mean()
     show("Coverage of 95% intervals", by_set.groupby("items").agg(["mean", "min"]))
+
+
+def tie_breaks() -> None:
+    """Draw real votes as a design of tie-breaks would have, and compare with the first votes."""
+    rows, rng, n_detected = [], np.random.default_rng(0), 0
+    for name in tqdm(gold_sets(), unit="set"):
+        table = load_votes(name)
+        n_detected += first_votes_of(coded_votes(Annotations.from_long(table))) is not None
+        table = table.drop_duplicates(["task", "worker"]).sample(frac=1, random_state=rng)
+        for k in 2, 3:
+            enough = table[table.groupby("task")["label"].transform("size") >= 2 * k - 1]
+            if enough["task"].nunique() < 100:
+                continue
+            place = enough.groupby("task").cumcount()
+            first = enough[place < k]
+            is_split = enough["task"].map(first.groupby("task")["label"].nunique() > 1)
+            votes = Annotations.from_long(enough[(place < k) | (is_split & (place < 2 * k - 1))])
+            alpha = metrics.krippendorff_alpha(Annotations.from_long(first))
+            all_pairs = krippendorff.alpha(
+                value_counts=votes.counts.astype(int), level_of_measurement="nominal"
+            )
+            rows.append(
+                {
+                    "first votes": k,
+                    "set": name,
+                    "missed": first_votes_of(coded_votes(votes)) != k,
+                    "all pairs": abs(all_pairs - alpha),
+                    "alpha": abs(metrics.krippendorff_alpha(votes) - alpha),
+                    "kappa_": abs(NoiseTransitionEstimator().fit(votes).kappa_ - alpha),
+                }
+            )
+    found = pd.DataFrame(rows).set_index(["first votes", "set"])
+    show("Distance from the first votes' alpha", found.groupby("first votes").agg(["mean", "max"]))
+    show("Off by more than 0.02", found[found[["alpha", "kappa_"]].max(axis=1) > 0.02])
+    print("Sets:", found.groupby("first votes").size().to_dict())
+    print(f"Taken for such a design as they are: {n_detected} of {len(gold_sets())} sets")
+
+
+def is_refused(table: np.ndarray) -> bool:
+    try:
+        metrics.agreement_matrix(table)
+    except ValueError:
+        return True
+    return False
+
+
+def shapes() -> None:
+    """Count the refusals of real panels on few items, and of tables with annotators as rows."""
+    rows, rng = [], np.random.default_rng(0)
+    for name in tqdm(gold_sets(), unit="set"):
+        table = load_votes(name).drop_duplicates(["task", "worker"])
+        if len(table) < 0.8 * table["task"].nunique() * table["worker"].nunique():
+            continue
+        wide = table.pivot(index="task", columns="worker", values="label").to_numpy(float)
+        for _ in range(20):
+            drawn = rng.permutation(wide[rng.permutation(len(wide))[:200]], axis=1)
+            if wide.shape[1] >= 15:
+                rows += [("right", n, is_refused(drawn[:n])) for n in (3, 5, 10, 20)]
+            rows += [("transposed", n, is_refused(drawn[:n, :4].T)) for n in (30, 100, 200)]
+    found = pd.DataFrame(rows, columns=["table", "items", "refused"])
+    show("Share refused", found.groupby(["table", "items"]).agg(["mean", "size"]))
 
 
 def seconds(function: Callable, *args: object, **options: object) -> float:
@@ -63,6 +127,9 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, coverage, tie_breaks, shapes)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=parts, help=f"any of {', '.join(parts)}")
     warnings.simplefilter("ignore")
-    speed()
-    coverage()
+    for name in parser.parse_args().parts:
+        parts[name]()

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._arrays import Ints
-from .._messages import preview, warn
+from .._messages import Message, preview, warn
 from ..exceptions import InputWarning
 from .labels import MAX_CLASSES
 
@@ -70,10 +70,13 @@ def refuse_free_text(n_votes: int, classes: NDArray[Any]) -> None:
     """Refuse labels of which hardly any occurs twice."""
     if len(classes) > max(100, 0.9 * n_votes):
         raise ValueError(
-            f"The {n_votes:,} votes hold {len(classes):,} different labels, "
-            f"such as {preview(classes, 3)}, which looks like free text or ids. Choose "
-            "the column that holds the labels, or list them in classes= (limit: "
-            f"{MAX_CLASSES:,} classes)."
+            Message(
+                f"The {n_votes:,} votes hold {len(classes):,} different labels, such as "
+                f"{preview(classes, 3)}, which looks like free text or ids. Choose the column that "
+                "holds the labels, or list them in ",
+                {"classes": ...},
+                f" (limit: {MAX_CLASSES:,} classes).",
+            )
         )
 
 
@@ -119,7 +122,11 @@ def check_unvoted_gold(gold: pd.Index, labels: NDArray[Any], voted: NDArray[Any]
     )
     if count > max(10, gold.isin(voted.tolist()).sum()):
         raise ValueError(
-            f"{cause} Leave gold blank where there is none, rename a column that is not gold, "
-            "or list all labels in classes=."
+            Message(
+                f"{cause} Leave gold blank where there is none, rename a column that is not gold, "
+                "or list all labels in ",
+                {"classes": ...},
+                ".",
+            )
         )
     warn(f"{cause} They become classes: check their spelling.", InputWarning)

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._arrays import Ints
-from .._messages import preview
+from .._messages import InPython, Message, preview
 
 MAX_CLASSES = 5_000
 BLANK = -1
@@ -78,9 +78,12 @@ def as_classes(values: list[Any], *, named: bool = False) -> NDArray[Any]:
         examples = list({type(value): value for value in values}.values())
         cause = "mix types" if len(examples) > 1 else "are of an unknown type"
         raise ValueError(
-            f"The labels {cause}, as in {preview(examples)}. Convert them all to "
-            "strings, integers or booleans, and name any mark for 'no vote' in "
-            "missing_values=."
+            Message(
+                f"The labels {cause}, as in {preview(examples)}. Convert them all to strings, "
+                "integers or booleans, and name any mark for 'no vote' in ",
+                {"missing_values": ...},
+                ".",
+            )
         )
     array = np.array(numbers)
     if array.dtype.kind != "f":
@@ -90,9 +93,15 @@ def as_classes(values: list[Any], *, named: bool = False) -> NDArray[Any]:
         return array.astype(np.int64)
     if not named or not np.isfinite(array).all():
         raise ValueError(
-            f"Unknown label type: continuous values such as {preview(array[~whole])}. "
-            "Votes must be class labels, not scores or probabilities. Bin them, or "
-            "list the allowed values in classes=, or in order= if they are points of a scale."
+            Message(
+                f"Unknown label type: continuous values such as {preview(array[~whole])}. Votes "
+                "must be class labels. Bin them, or list the allowed values in ",
+                {"classes": ...},
+                ", or in ",
+                {"order": ...},
+                " if they are points of a scale.",
+                InPython(" For probabilities, use Annotations.from_proba."),
+            )
         )
     return array
 
@@ -130,9 +139,14 @@ def locate(labels: Any, classes: NDArray[Any]) -> Ints:
 def unknown_labels(labels: Any, classes: NDArray[Any]) -> ValueError:
     """Return the error for labels that are not among the classes."""
     return ValueError(
-        f"The labels {preview(labels)} are not among the classes {preview(classes)}. "
-        "List every label in classes=, or name marks for 'no vote' in missing_values= "
-        "when reading the votes."
+        Message(
+            f"The labels {preview(labels)} are not among the classes {preview(classes)}. List "
+            "every label in ",
+            {"classes": ...},
+            ", or name marks for 'no vote' in ",
+            {"missing_values": ...},
+            " when reading the votes.",
+        )
     )
 
 

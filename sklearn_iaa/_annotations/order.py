@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._arrays import Floats, Ints
-from .._messages import preview
+from .._messages import Message, preview
 from .labels import as_list, check_classes, is_mark, locate
 
 
@@ -63,8 +63,12 @@ def check_order(order: Any, classes: NDArray[Any]) -> NDArray[Any] | None:
     if scale is True:
         if not _are_numbers(classes):
             raise ValueError(
-                f"order=True orders numbers, but the classes are {preview(classes)}. "
-                "List them in order=, from lowest to highest."
+                Message(
+                    {"order": True},
+                    f" orders numbers, but the classes are {preview(classes)}. List them in ",
+                    {"order": ...},
+                    ", from lowest to highest.",
+                )
             )
         return classes.copy()
     position = locate(scale.tolist(), classes)
@@ -72,8 +76,11 @@ def check_order(order: Any, classes: NDArray[Any]) -> NDArray[Any] | None:
         raise off_the_scale(classes[unplaced], scale)
     if (position < 0).any():
         raise ValueError(
-            f"order= holds {preview(scale[position < 0])}, which the classes "
-            f"{preview(classes)} lack. List the same labels in both."
+            Message(
+                {"order": ...},
+                f" holds {preview(scale[position < 0])}, which the classes "
+                f"{preview(classes)} lack. List the same labels in both.",
+            )
         )
     return classes[position]
 
@@ -81,8 +88,14 @@ def check_order(order: Any, classes: NDArray[Any]) -> NDArray[Any] | None:
 def off_the_scale(labels: Any, order: NDArray[Any]) -> ValueError:
     """Return the error for labels that an order does not hold."""
     return ValueError(
-        f"The labels {preview(labels)} have no place in the order {preview(order)}. List "
-        "every label in order=, or name marks for 'no vote' in missing_values=."
+        Message(
+            f"The labels {preview(labels)} have no place in the order {preview(order)}. List "
+            "every label in ",
+            {"order": ...},
+            ", or name marks for 'no vote' in ",
+            {"missing_values": ...},
+            ".",
+        )
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._messages import preview, warn
+from .._messages import Message, preview, warn
 from .._votes.coded import NO_GOLD, Stated
 from ..exceptions import InputWarning
 from . import guards
@@ -38,8 +38,12 @@ def recoded(source: Contents, classes: NDArray[Any]) -> Contents:
     order = None if source.scale is None else order_among(source.scale, classes)
     if order is None and _order_asked_for(source) is not None:
         warn(
-            f"Some of the classes {preview(classes)} have no place in the order "
-            f"{preview(source.order)}, so it is not used. List them all in order=.",
+            Message(
+                f"Some of the classes {preview(classes)} have no place in the order "
+                f"{preview(source.order)}, so it is not used. List them all in ",
+                {"order": ...},
+                ".",
+            ),
             InputWarning,
         )
     return source._replace(coded=votes, classes=classes, order=order)

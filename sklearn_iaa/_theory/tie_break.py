@@ -17,7 +17,7 @@ from .._votes.coded import CodedVotes
 
 FIRST_VOTES = (2, 3)
 # The items that needed no further vote are at least this share of them all.
-_LEAST_SETTLED = 0.2
+_LEAST_SETTLED = 0.05
 # Items with further votes are unanimous at most this often, relative to what is to be expected,
 # and chance explains that with at most this probability.
 _MOST_UNANIMOUS, _BY_CHANCE = 0.25, 1e-3

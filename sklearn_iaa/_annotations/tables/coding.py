@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._arrays import Floats, Ints
+from ..._messages import Message
 from ..._votes.coded import NO_GOLD, CodedVotes, Stated
 from ..._votes.collect import collect
 from .. import guards
@@ -44,8 +45,12 @@ def collect_votes(
     """Store the votes that are not blank; ``shape`` counts items, annotators and classes."""
     if not shape[2]:
         raise ValueError(
-            "The table holds no votes: every label is blank or NaN. Check the columns, "
-            "or name the classes in classes= to keep items that have no votes yet."
+            Message(
+                "The table holds no votes: every label is blank or NaN. Check the columns, or "
+                "name the classes in ",
+                {"classes": ...},
+                " to keep items that have no votes yet.",
+            )
         )
     guards.refuse_oversize(shape[0], shape[2])
     if (label == BLANK).any():
