@@ -83,6 +83,19 @@ def copying_majority(seed: int, fidelity: float) -> Project:
     return as_project(table, truth, 3)
 
 
+def strong_minority(seed: int, accuracy: float = 0.95) -> Project:
+    rng, truth, table = panel(seed, 4, [accuracy] * 3 + [0.35] * 6)
+    shared_guess = rng.integers(4, size=(len(truth), 1))
+    table[:, 3:] = np.where(rng.random((len(truth), 6)) < 0.4, shared_guess, table[:, 3:])
+    return as_project(table, truth, 4)
+
+
+def lone_judge(seed: int) -> Project:
+    _, truth, table = panel(seed, 4, [0.65, 0.8, 0.8], n=5000)
+    table[500:, 1:] = NO_VOTE
+    return as_project(table, truth, 4)
+
+
 def class_swapper(seed: int) -> Project:
     _, truth, table = panel(seed, 2, [0.75] * 4 + [0.05])
     return as_project(table, truth, 2)
@@ -115,6 +128,7 @@ HARD_CASES: dict[str, Callable[[int], Project]] = {
     "8 rules that each vote one class": one_class_rules,
     "4 exact copies at 55%, and 3 at 80%": lambda seed: copying_majority(seed, 1),
     "the same, with copies 80% faithful": lambda seed: copying_majority(seed, 0.8),
+    "3 at 95%, and 6 weak ones who often share a guess": strong_minority,
     "4 at 75% and one who swaps the classes": class_swapper,
     "3 at 80% and 3 who always vote class 0": constant_voters,
     "2 at 80%, and one at 90% where they differ": adjudicated,

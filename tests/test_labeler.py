@@ -8,7 +8,13 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from sklearn_iaa import Annotations, Evidence, NoiseTransitionEstimator, PosteriorLabeler
+from sklearn_iaa import (
+    Annotations,
+    AnnotatorNoiseEstimator,
+    Evidence,
+    NoiseTransitionEstimator,
+    PosteriorLabeler,
+)
 
 
 @pytest.fixture
@@ -18,7 +24,7 @@ def table(animals):
 
 
 def test_a_pipeline_equals_the_labeler_alone_on_new_votes(table):
-    pipeline = make_pipeline(NoiseTransitionEstimator(), PosteriorLabeler()).fit(table[:200])
+    pipeline = make_pipeline(AnnotatorNoiseEstimator(), PosteriorLabeler()).fit(table[:200])
     alone = PosteriorLabeler().fit(table[:200])
     assert_array_equal(pipeline.predict_proba(table[200:]), alone.transform(table[200:]))
     assert pipeline.score(table[200:]) == alone.score(table[200:])

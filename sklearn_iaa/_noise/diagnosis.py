@@ -128,8 +128,8 @@ def warn_of_gold(n_gold: int, fault: GoldFault | None, n_overlap: int) -> None:
         )
     elif fault is GoldFault.UNRELATED:
         warn(
-            "The gold labels agree with the votes no more than by chance, so the other items' "
-            "labels will mean little. Check that the gold is keyed by the right items.",
+            "The gold labels follow the votes no more than by chance. Check that the gold is "
+            "keyed by the right items. If it is, most of the annotators are of no use here.",
             AgreementWarning,
         )
     elif fault is GoldFault.ONE_CLASS and n_gold >= ENOUGH_GOLD:

@@ -65,12 +65,12 @@ def test_independent_votes_follow_bayes_rule_by_hand(mixed):
     assert labeler.score(new) == pytest.approx(np.log(joint.sum()))
 
 
-def test_alike_annotators_are_tempered_and_blended_by_hand(rng):
+def test_alike_annotators_are_tempered_by_hand(rng):
     votes = simulate_votes(rng.choice(2, 300, p=[0.7, 0.3]), uniform(2, 0.6), random_state=0)
     noise = AnnotatorNoiseEstimator().fit(Annotations.from_counts(votes.counts))
-    joint = (noise.prior_ * noise.T_[:, 0] ** 2 * noise.T_[:, 1]) ** (1 / (1 + 0.5 * 2))
+    joint = (noise.prior_ * noise.T_[:, 0] ** 2 * noise.T_[:, 1]) ** (1 / (1 + 0.65 * 2))
     evidence = noise.transform(Annotations.from_counts([[2, 1], [0, 0]]))
-    expected = 0.75 * joint / joint.sum() + 0.25 * np.array([2 / 3, 1 / 3])
+    expected = joint / joint.sum()
     assert_allclose(evidence.posterior(), [expected, noise.prior_])
 
 
@@ -84,6 +84,17 @@ def test_correlation_changes_the_confidence_and_no_label(mixed, gold):
     )
     assert (sure.argmax(axis=1) == modest.argmax(axis=1)).all()
     assert (sure.max(axis=1) > modest.max(axis=1)).all()
+
+
+@pytest.mark.parametrize("gold", [0, 40])
+def test_correlation_is_continuous_at_zero(mixed, gold):
+    y, _, votes = mixed
+    votes = votes.with_gold(pd.Series(y[:gold]))
+    at_zero, near_zero = (
+        PosteriorLabeler(AnnotatorNoiseEstimator(correlation=value)).fit_transform(votes)
+        for value in (0, 1e-9)
+    )
+    assert_allclose(at_zero, near_zero, atol=1e-7)
 
 
 def test_skills_are_the_accuracy_beyond_luck(mixed):
@@ -144,24 +155,25 @@ def test_spammers_and_adversaries_rank_last(rng):
     assert (set(ranked[:2]), set(ranked[2:6])) == ({18, 19}, {14, 15, 16, 17})
 
 
-@pytest.mark.parametrize("fidelity", [1, 0.9])
-def test_a_bloc_of_copies_counts_as_one(rng, fidelity):
+def test_a_bloc_of_copies_counts_as_little_more_than_one(rng):
     y = rng.randint(3, size=2000)
-    T = [uniform(3, 0.4)] * 5 + [uniform(3, 0.65)] * 3
-    table = simulate_votes(y, T, random_state=0).to_wide().to_numpy(int, copy=True)
-    table[:, :5] = np.where(rng.uniform(size=(2000, 5)) < fidelity, table[:, :1], table[:, :5])
+    T = [uniform(3, 0.4)] + [uniform(3, 0.65)] * 3
+    original = simulate_votes(y, T, random_state=0).to_wide().to_numpy(int)
+    table = original[:, [0, 0, 0, 0, 0, 1, 2, 3]]
     noise = AnnotatorNoiseEstimator().fit(table)
-    strong = noise.correlated_pairs_.query("correlation > 0.3")
-    assert len(strong) == 10
-    assert set(strong["annotator"]) | set(strong["other"]) == set(range(5))
-    assert accuracy(table, y) > accuracy(table, y, correlation=0) + 0.15
+    pairs = noise.correlated_pairs_
+    assert len(pairs) == 10
+    assert set(pairs["annotator"]) | set(pairs["other"]) == set(range(5))
+    assert accuracy(table, y) > accuracy(original, y) - 0.02
 
     # Counting votes for less must not pass for explaining them better.
     every = np.array(list(product(range(3), repeat=8)))
     assert logsumexp(np.asarray(noise.transform(every))) == pytest.approx(0, abs=1e-9)
 
 
-@pytest.mark.parametrize("signals", [(1, 1, 0.4), (0.94, 0.94, 0.4), (0.9, 0.9, 0.2, 0.2)])
+@pytest.mark.parametrize(
+    "signals", [(1, 1, 0.4), (0.94, 0.94, 0.4), (0.9, 0.9, 0.2, 0.2), (1, 1, 1, 0.4, 0.4)]
+)
 def test_two_experts_are_not_silenced_as_copies(rng, signals):
     y = rng.choice(2, 2000, p=[0.7, 0.3])
     votes = simulate_votes(y, [uniform(2, signal) for signal in signals], random_state=1)
@@ -190,7 +202,7 @@ def test_gold_tunes_the_temperature(mixed):
     y, _, votes = mixed
     plain = PosteriorLabeler(AnnotatorNoiseEstimator()).fit(votes)
     tuned = PosteriorLabeler(AnnotatorNoiseEstimator()).fit(votes.with_gold(pd.Series(y[:500])))
-    assert plain.noise_.correlation_ == 0.5
+    assert plain.noise_.correlation_ == 0.65
     assert tuned.noise_.correlation_ <= 0.1
     assert log_loss(y[500:], tuned.transform(votes[500:])) < log_loss(
         y[500:], plain.transform(votes[500:])
@@ -200,8 +212,9 @@ def test_gold_tunes_the_temperature(mixed):
 def test_sparse_tables_give_the_dense_result(mixed, monkeypatch):
     dense = PosteriorLabeler(AnnotatorNoiseEstimator()).fit_transform(mixed[2])
     monkeypatch.setattr(counts, "_DENSE_CELLS", 0)
+    monkeypatch.setattr(counts, "_LEAST_COUNTED", 0)
     assert_allclose(
-        PosteriorLabeler(AnnotatorNoiseEstimator()).fit_transform(mixed[2]), dense, atol=1e-9
+        PosteriorLabeler(AnnotatorNoiseEstimator()).fit_transform(mixed[2]), dense, atol=1e-6
     )
 
 

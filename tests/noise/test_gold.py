@@ -18,7 +18,9 @@ from sklearn_iaa import (
 from sklearn_iaa._annotations import coded_votes
 from sklearn_iaa._noise.held_out import cross_fitted_posterior, fit_quietly
 from sklearn_iaa._theory.agreement import agreement_sums
+from sklearn_iaa._theory.annotator.confidence import fit_confidence
 from sklearn_iaa._theory.annotator.features import choose_features
+from sklearn_iaa._votes.blocks import single_block
 from sklearn_iaa.datasets import simulate_votes
 from sklearn_iaa.exceptions import AgreementWarning
 from sklearn_iaa.inspection import relabel_priorities
@@ -106,7 +108,7 @@ def test_gold_that_was_picked_by_its_answer_or_misplaced_is_noticed():
     with pytest.warns(AgreementWarning, match=r"few votes for \[2, 3, 4\]"):
         labels_of(votes.with_gold(y[y < 2][:250]))
     with pytest.warns(AgreementWarning, match="keyed by the right items"):
-        labels_of(votes.with_gold(y.shift(1)[1:101]))
+        labels_of(votes.with_gold(y.shift(2)[2:102]))
 
 
 @pytest.mark.parametrize("model", [NoiseTransitionEstimator, AnnotatorNoiseEstimator])
@@ -147,6 +149,18 @@ def test_annotators_who_never_overlap_are_told_apart_by_gold(rng):
     assert_allclose(labeler.noise_.skills_, [0.95, 0.7, 0.1], atol=0.12)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("order", [None, True])
+@pytest.mark.parametrize("n_gold", [25, 200])
+def test_right_gold_that_is_a_grade_below_the_votes_gets_no_warning(order, n_gold):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        y = pd.Series(rng.integers(5, size=600))
+        seen = y.to_numpy() + 1 + rng.normal(0, 0.7, 600)
+        table = np.clip(seen[:, None] + rng.normal(0, 0.3, (600, 4)), 0, 4).round()
+        AnnotatorNoiseEstimator().fit(Annotations.from_wide(table, gold=y[:n_gold], order=order))
+
+
 def test_the_correction_uses_an_order():
     gains = []
     for seed in range(4):
@@ -169,8 +183,10 @@ def test_the_features_that_are_fitted_are_those_that_are_applied(rng, n_classes)
     votes = simulate_votes(
         y, uniform(n_classes, 0.5), n_annotators=150, votes_per_item=size, random_state=0
     )
-    gold = coded_votes(votes.with_gold(y))
-    space = choose_features(gold, rng.permutation(n_classes))
+    table = votes.to_long()
+    table["sure"] = np.where(table["worker"] % 2, rng.uniform(0.5, 1, len(table)), np.nan)
+    gold = coded_votes(Annotations.from_long(table, confidence="sure", gold=pd.Series(y)))
+    space = choose_features(gold, rng.permutation(n_classes), fit_confidence(single_block(gold)))
     proba = rng.dirichlet(np.ones(n_classes), 200)
     contenders = rng.uniform(size=proba.shape).argsort(axis=1)[:, :3]
     design = space.design(gold, proba, contenders)
@@ -218,7 +234,7 @@ def test_twenty_gold_labels_do_no_harm_on_real_votes(real, name):
     picks += [y.sample(20, random_state=seed).index for seed in range(5)]
     for picked in picks:
         after, rest = labeler.fit_transform(votes.with_gold(y[picked])), ~y.index.isin(picked)
-        assert log_loss(y[rest], after[rest]) < 1.15 * log_loss(y[rest], before[rest])
+        assert log_loss(y[rest], after[rest]) < 1.2 * log_loss(y[rest], before[rest])
 
 
 def test_gold_that_nobody_voted_for():

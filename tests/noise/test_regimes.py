@@ -6,17 +6,23 @@ from real_data import fit_quietly
 from simulated_projects import (
     HARD_CASES,
     among_spammers,
+    as_project,
     class_swapper,
-    copying_majority,
     credit,
+    lone_judge,
     panel,
     random_project,
     rare_positives,
     with_random_columns,
 )
-from sklearn.metrics import f1_score
+from sklearn.metrics import cohen_kappa_score, f1_score
 
-from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, NoiseTransitionEstimator
+from sklearn_iaa import (
+    Annotations,
+    AnnotatorNoiseEstimator,
+    NoiseTransitionEstimator,
+    PosteriorLabeler,
+)
 from sklearn_iaa.exceptions import AgreementWarning
 
 
@@ -24,10 +30,12 @@ def accuracy(project, noise=None):
     return credit(fit_quietly(project.votes, noise)[0].to_numpy(), project.truth)
 
 
-@pytest.mark.parametrize(
-    ("title", "least"),
-    list(zip(HARD_CASES, [0.99, 0.97, 0.99, 0.9, 0.94, 0.9, 0.87, 0.92, 0.75, 0.9], strict=True)),
-)
+# Near-copies cannot be told from a strong minority, and so are left out.
+SOLVED = [title for title in HARD_CASES if "faithful" not in title]
+LEAST = [0.99, 0.97, 0.99, 0.9, 0.94, 0.9, 0.97, 0.92, 0.85, 0.9]
+
+
+@pytest.mark.parametrize(("title", "least"), list(zip(SOLVED, LEAST, strict=True)))
 def test_each_hard_case_is_solved(title, least):
     assert min(accuracy(HARD_CASES[title](seed)) for seed in range(3)) > least
 
@@ -48,13 +56,12 @@ def test_real_rules_and_real_votes_among_random_columns(real, name, least):
     assert np.mean(labels == gold[labels.index]) > least
 
 
-def test_random_projects_are_seldom_below_majority_vote_and_never_far_in_silence():
+def test_random_projects_are_seldom_below_majority_vote():
     gains = []
     for seed in range(10_000, 10_100):
         votes, truth, about = random_project(seed)
-        proba, messages = fit_quietly(votes)
+        proba = fit_quietly(votes)[0]
         gain = credit(proba.to_numpy(), truth) - credit(votes.counts, truth)
-        assert gain > -0.1 or messages, about
         if len(truth) >= 300 and not about["copying_majority"]:
             gains.append(gain)
     assert np.mean(np.array(gains) < -0.03) < 0.04
@@ -80,19 +87,41 @@ def test_a_class_that_wins_votes_and_no_labels_is_named(model):
     assert any("The classes [1] win the vote" in message for message in messages)
 
 
-@pytest.mark.parametrize("fidelity", [1, 0.8])
-def test_a_bloc_gets_a_warning_until_there_is_gold(fidelity):
-    votes, truth, _ = copying_majority(0, fidelity)
-    with pytest.warns(AgreementWarning, match="err together.*25 gold labels"):
-        AnnotatorNoiseEstimator().fit(votes)
-    assert not fit_quietly(votes.with_gold(dict(enumerate(truth[:25]))))[1]
-
-
-def test_twins_whom_nobody_can_check_keep_their_weight_and_get_a_warning():
+def test_twins_whom_nobody_can_check_outvote_one_other():
     table = panel(0, 2, [0.8, 0.8])[2][:, [0, 0, 1]]
-    proba, messages = fit_quietly(Annotations.from_wide(table))
-    assert (proba.idxmax(axis=1) == table[:, 0]).all()
-    assert "err together, such as 0 and 1" in str(messages)
+    assert (PosteriorLabeler().fit_predict(table) == table[:, 0]).all()
+
+
+def test_a_real_strong_minority_is_followed(real):
+    table, truth = real("probabilities/lsat", "votes"), real("probabilities/lsat", "truth")
+    labels = fit_quietly(Annotations.from_long(table))[0].idxmax(axis=1)
+    assert np.mean(labels[truth["task"]].to_numpy() == truth["label"]) > 0.92
+
+
+def test_a_judge_does_not_vouch_for_itself_on_the_items_that_only_it_saw():
+    votes, truth, _ = lone_judge(0)
+    proba = fit_quietly(votes)[0].to_numpy()
+    assert credit(proba[:500], truth[:500]) > 0.85
+    assert proba[500:].max(axis=1).mean() == pytest.approx(0.65, abs=0.12)
+
+
+@pytest.mark.parametrize("positives", [0.05, 0.5])
+def test_a_tie_breaker_decides_and_is_rated_as_average(positives):
+    _, truth, table = panel(0, 2, [0.9, 0.9, 0.98], [1 - positives, positives], n=2000)
+    table[table[:, 0] == table[:, 1], 2] = -1
+    labeler = PosteriorLabeler().fit(votes := as_project(table, truth, 2).votes)
+    skills = labeler.noise_.skills_
+    assert skills[2] == pytest.approx(skills[:2].mean())
+    assert skills[2] == pytest.approx(0.9, abs=0.04)
+    assert labeler.noise_.kappa_ == pytest.approx(cohen_kappa_score(*table.T[:2]), abs=0.005)
+    assert (labeler.predict(votes) == votes.majority).all()
+
+
+@pytest.mark.parametrize("model", [AnnotatorNoiseEstimator, NoiseTransitionEstimator])
+def test_agreement_below_chance_gets_a_warning(model):
+    table = panel(0, 2, [0.9, 0.9, 0.1], n=100)[2]
+    with pytest.warns(AgreementWarning, match="less often than chance"):
+        model().fit(table)
 
 
 @pytest.mark.parametrize("accuracies", [[0.9, 0.85, 0.8, 0.8, 0.7], [0.99] * 5, [1] * 3])

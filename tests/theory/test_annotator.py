@@ -1,18 +1,20 @@
 """The parts of the per-annotator model, against brute force and closed forms."""
 
-from itertools import combinations
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.optimize import minimize
-from scipy.special import logsumexp
-from scipy.stats import dirichlet_multinomial
+from scipy.special import log_expit, logsumexp
+from scipy.stats import dirichlet_multinomial, norm
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import cohen_kappa_score
 
+from sklearn_iaa import Annotations
 from sklearn_iaa._annotations import coded_votes
 from sklearn_iaa._theory.annotator import correction, counts, twins
 from sklearn_iaa._theory.annotator.matrices import AnnotatorMatrices
+from sklearn_iaa._theory.annotator.start import count_labels
 from sklearn_iaa._theory.dirichlet import log_marginal_likelihood
+from sklearn_iaa._votes.blocks import single_block
 from sklearn_iaa.datasets import simulate_votes
 
 from ..matrices import uniform
@@ -29,46 +31,37 @@ def votes(rng):
 @pytest.mark.parametrize("dense_cells", [0, 10**6])
 def test_stored_departures_give_the_whole_matrices(rng, votes, dense_cells, monkeypatch):
     monkeypatch.setattr(counts, "_DENSE_CELLS", dense_cells)
-    shared, skill = rng.dirichlet(np.ones(3), (2, 3)), rng.normal(size=6)
-    own = rng.uniform(size=(6, 3, 3, 2)) * (rng.uniform(size=(6, 3, 3, 1)) < 0.5)
-    cells = np.nonzero(own[..., 0])
-    matrices = AnnotatorMatrices(
-        shared, np.array([0.3, 0.7]), skill, counts.Cells(*cells, own[cells])
-    )
-    whole = shared * np.exp(skill[:, None, None, None] * np.eye(3)) + own.transpose(0, 3, 1, 2)
+    shared, tilt = rng.dirichlet(np.ones(3), 3), rng.normal(size=6)
+    own = rng.uniform(size=(6, 3, 3)) * (rng.uniform(size=(6, 3, 3)) < 0.5)
+    matrices = AnnotatorMatrices(shared, tilt, counts.Cells(*np.nonzero(own), own[own > 0]))
+    whole = shared * np.exp(tilt[:, None, None] * np.eye(3)) + own
     whole /= whole.sum(axis=-1, keepdims=True)
-    assert_allclose(matrices.matrix(4), 0.3 * whole[4, 0] + 0.7 * whole[4, 1])
-    weight, expected = rng.uniform(size=180), np.zeros((60, 2, 3))
+    assert_allclose(matrices.matrix(4), whole[4])
+    weight, expected = rng.uniform(size=180), np.zeros((60, 3))
     for item, who, label, w in zip(votes.item, votes.annotator, votes.label, weight, strict=True):
-        expected[item] += w * np.log(whole[who, :, :, label])
-    assert_allclose(matrices.log_likelihood(votes, weight), expected.reshape(60, 6))
+        expected[item] += w * np.log(whole[who, :, label])
+    assert_allclose(matrices.log_likelihood(votes, weight), expected)
 
 
-@pytest.mark.parametrize("dense_members", [2, 64])
-def test_a_vote_is_divided_by_its_overlap_with_those_present(votes, dense_members, monkeypatch):
-    monkeypatch.setattr(dependence, "_DENSE_MEMBERS", dense_members)
+def test_a_vote_is_divided_by_its_overlap_with_those_present(votes):
     overlap = {(0, 1): 0.9, (1, 4): 0.3}
     values = np.array(list(overlap.values()))
-    pairs = dependence.CorrelatedPairs(*np.transpose(list(overlap)), values, values)
-    expected = [
-        1
-        / (
-            1
-            + sum(overlap.get((min(a, b), max(a, b)), 0) for b in votes.annotator[votes.item == i])
-        )
+    pairs = twins.Twins(*np.transpose(list(overlap)), values, values)
+    repeated = [
+        sum(overlap.get((min(a, b), max(a, b)), 0) for b in votes.annotator[votes.item == i])
         for i, a in zip(votes.item, votes.annotator, strict=True)
     ]
-    assert_allclose(pairs.vote_weights(votes), expected)
+    assert_allclose(pairs.vote_weights(votes), 1 / (1 + np.array(repeated)))
 
 
-def test_only_agreement_beyond_the_product_of_reliabilities_counts():
-    reliability = np.array([0.5, 0.5, 0.8, 0.7, 0.6, 0.3, -0.4])
-    a, b = np.transpose(list(combinations(range(7), 2)))
-    kappa, n = reliability[a] * reliability[b], np.full(len(a), 1e12)
-    assert_allclose(dependence.excess_correlation(a, b, kappa, n), 0, atol=1e-3)
-    kappa[0] += 0.8 * (1 - 0.5**2)
-    found = dependence.excess_correlation(a, b, kappa, n)
-    assert_allclose(found, 0.8 * (np.arange(len(a)) == 0), atol=0.01)
+def test_paired_kappas_are_cohens(rng):
+    table = simulate_votes(rng.randint(3, size=90), uniform(3, 0.5), random_state=1).to_wide()
+    blocks = single_block(coded_votes(Annotations.from_wide(table)))
+    pairs = twins.paired_kappas(blocks, *blocks(count_labels))
+    assert_allclose(
+        pairs.kappa,
+        [cohen_kappa_score(*table[[a, b]].T.to_numpy(int)) for a, b in [(0, 1), (0, 2), (1, 2)]],
+    )
 
 
 def test_the_marginal_likelihood_is_scipys_up_to_a_constant(rng):
@@ -81,21 +74,20 @@ def test_the_marginal_likelihood_is_scipys_up_to_a_constant(rng):
     assert_allclose(np.diff(ours), np.diff(theirs))
 
 
-def test_newtons_method_finds_the_mode_that_a_general_optimiser_finds(rng):
-    design, offset, answer = (
-        rng.normal(size=(80, 3, 5)),
-        rng.normal(size=(80, 3)),
-        rng.randint(3, size=80),
-    )
-    design[np.arange(80), answer, 0] += 1.5
-    precision = rng.uniform(0.2, 2, 5)
+def test_the_correction_is_a_penalised_logistic_regression(rng):
+    X = rng.normal(size=(300, 4))
+    y = (X[:, 0] + rng.logistic(size=300) > 0).astype(int)
+    problem = correction._Problem(np.stack([0 * X, X], axis=1), np.zeros((300, 2)), y)
+    theta, _ = correction._mode(problem, np.full(4, 0.5), np.zeros(4))
+    theirs = LogisticRegression(C=0.25, fit_intercept=False).fit(X, y)
+    assert_allclose(theta, theirs.coef_[0], atol=0.01)
 
-    def loss(theta):
-        scores = offset + design @ theta
-        right = np.exp(scores[np.arange(80), answer] - logsumexp(scores, axis=1))
-        return precision @ theta**2 / 2 - np.log(0.98 * right + 0.02 / 3).sum()
 
-    problem = correction._Problem(design, offset, answer)
-    theta = correction._mode(problem, precision, np.zeros(5), None)[0]
-    assert loss(theta) == pytest.approx(minimize(loss, np.zeros(5)).fun, abs=0.2)
-    assert loss(theta) < loss(np.zeros(5)) - 10
+def test_laplaces_marginal_likelihood_is_near_the_integral(rng):
+    x = rng.normal(size=(80, 1))
+    y = (x[:, 0] + rng.logistic(size=80) > 0).astype(int)
+    problem = correction._Problem(np.stack([0 * x, x], axis=1), np.zeros((80, 2)), y)
+    grid = np.linspace(-4, 4, 801)
+    joint = log_expit(np.outer(grid, x[:, 0] * (2 * y - 1))).sum(axis=1) + norm.logpdf(grid, 0, 2)
+    marginal = correction._mode(problem, np.array([2.0]), np.zeros(1))[1]
+    assert marginal == pytest.approx(logsumexp(joint) + np.log(0.01), abs=0.05)

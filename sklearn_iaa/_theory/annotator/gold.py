@@ -30,7 +30,7 @@ _HALFWAY = 25
 # The model is hardly ever right if it gets less than this share of so many gold items or more.
 _HARDLY_EVER, _FEWEST_FOR_MISTAKES = 0.1, 5
 # In standard errors: an association that chance gives, and one that could not be missed.
-_BY_CHANCE, _PLAIN = 1.5, 5
+_BY_CHANCE, _PLAIN = 2, 5
 
 
 def count_gold(votes: CodedVotes) -> tuple[int]:
@@ -77,7 +77,7 @@ def find_fault(gold: CodedVotes, proba: Floats, ranks: Ints | None) -> GoldFault
     classes = np.eye(gold.n_classes, dtype=np.float32)
     scale = (np.arange(gold.n_classes) if ranks is None else ranks)[:, np.newaxis]
     found, claimed = np.transpose([_association(gold.gold, proba, s) for s in (classes, scale)])
-    return GoldFault.UNRELATED if found.max() < _BY_CHANCE and claimed[0] > _PLAIN else None
+    return GoldFault.UNRELATED if found.max() < _BY_CHANCE and claimed.min() > _PLAIN else None
 
 
 def _association(gold: Ints, proba: Floats, scores: Any) -> tuple[float, float]:

@@ -18,7 +18,7 @@ MAX_WATCHED = 200
 # Twins have at least this kappa, on items where chance would make them differ this many times.
 _LEAST_KAPPA, _LEAST_CHANCES = 0.995, 20
 # Even exact copies may be experts. So any number of twins can outvote one other, but not two.
-_OVERLAP = 0.6
+_OVERLAP = 0.8
 _BLOCK_CELLS = 2**20
 
 
