@@ -64,6 +64,10 @@ class Project:
     """
 
     def __init__(self, source: Any, *, model: str = "annotator", **options: Any) -> None:
+        if isinstance(source, Annotations):
+            raise TypeError(
+                "Expected paths or a data frame. For Annotations, give votes.to_long()."
+            )
         self._noise, self._notes = noise_model(model), list[str]()
         with noting(self._notes):
             self._identity = Identity(read_study(source, Options(**options)))

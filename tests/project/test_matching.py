@@ -153,6 +153,17 @@ def test_a_sheet_of_which_only_some_columns_were_sorted_is_refused():
         Project(votes, gold=torn)
 
 
+def test_a_sheets_column_alone_is_not_matched_by_its_row_numbers():
+    votes, truth = panel(ids=list(map(str, range(60))))
+    project = Project(votes)
+    sheet = filled(project.review(20, random=True), truth)
+    for column in sheet["gold"], sheet["gold"][3:], sheet[["gold"]]:
+        with pytest.raises(ValueError, match="may hold row numbers"):
+            project.with_gold(column)
+    assert gold_of(project.with_gold(sheet.set_index("item")["gold"])) == answers(sheet)
+    assert gold_of(project.with_gold(truth.reset_index(drop=True))) == truth.to_dict()
+
+
 def test_our_tab_is_found_among_the_users():
     votes, truth = panel(60)
     project = Project(votes)

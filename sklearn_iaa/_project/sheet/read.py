@@ -1,5 +1,6 @@
 """Reading gold: from review sheets, other tables, tools' exports and mappings."""
 
+import errno
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -139,6 +140,17 @@ def _from_export(name: str, sheet: Sheet, wanted: _Wanted) -> tuple[Rows, pd.Dat
     return rows, _answers(name, given, exports.closed_questions(given, wanted.questions), wanted)
 
 
+def _refuse_row_numbers(index: pd.Index, wanted: _Wanted) -> None:
+    """Refuse a column that was taken from a table, and so is keyed by that table's rows."""
+    if index.name or index.dtype.kind not in "iu" or not index.max() < 2 * len(index):
+        return
+    if not (wanted.identity and wanted.identity.study.items.tolist() == list(map(str, index))):
+        raise ValueError(
+            "The index of the gold may hold row numbers, and not ids. Give the whole table, with "
+            "its column 'item'. If the index does hold ids, name it: gold.rename_axis('item')."
+        )
+
+
 def _from_mapping(gold: Any, wanted: _Wanted) -> tuple[Rows, pd.DataFrame]:
     if len(wanted.questions) > 1:
         raise ValueError(
@@ -158,7 +170,8 @@ def _from_frame(frame: pd.DataFrame, wanted: _Wanted) -> tuple[Rows, pd.DataFram
     frame = frame.rename(columns=str)
     if "item" not in frame and any(frame.index.names):
         frame = frame.reset_index(names=[str(name) for name in frame.index.names])
-    elif frame.shape[1] == 1 and not isinstance(frame.index, pd.RangeIndex):
+    elif frame.shape[1] == 1:
+        _refuse_row_numbers(frame.index, wanted)
         frame = frame.reset_index(names="item")
     return _from_table("the table", frame.astype(object).map(text_of).astype(object), wanted)
 
@@ -177,6 +190,8 @@ def _tabs_of_gold(path: Path, tabs: list[Sheet]) -> list[Sheet]:
 
 
 def _from_file(path: Path, wanted: _Wanted) -> Iterator[tuple[Rows, pd.DataFrame]]:
+    if not path.exists():
+        raise FileNotFoundError(errno.ENOENT, "There is no such file of gold", str(path))
     try:
         sheets = read_sheets(path)
     except ValueError as error:
@@ -194,6 +209,8 @@ def _from_file(path: Path, wanted: _Wanted) -> Iterator[tuple[Rows, pd.DataFrame
 
 
 def _tables(source: Any, wanted: _Wanted) -> list[tuple[Rows, pd.DataFrame]]:
+    if isinstance(source, pd.Series):
+        _refuse_row_numbers(source.index, wanted)
     if isinstance(source, Mapping | pd.Series):
         return [_from_mapping(source, wanted)]
     if isinstance(source, str | PathLike):
@@ -202,8 +219,9 @@ def _tables(source: Any, wanted: _Wanted) -> list[tuple[Rows, pd.DataFrame]]:
         tables = [_from_frame(frame, wanted)]
     else:
         raise TypeError(
-            f"Got gold as a {type(source).__name__}, expected a file, a data frame, or labels "
-            "keyed by item. For a label per row, call with_gold on the votes."
+            f"Got gold as a {type(source).__name__}, expected a file, a data frame such as a sheet's "
+            "filled to_frame(), or labels keyed by item. For a label per row, call "
+            "Annotations.with_gold."
         )
     if tables and not any(len(answers) for _, answers in tables):
         warn(f"The gold in {tables[0][0].name} holds no labels. Fill some in.", InputWarning)

@@ -227,7 +227,8 @@ def judge_sample(
     for sheet in sheets:
         named = sheet.answers["item"][sheet.answers["question"].isin(["", question])]
         # A mark such as "?" is no answer.
-        is_answered = identity.study.items[: len(has_gold)].isin(named) & has_gold
+        places = identity.study.items.get_indexer(named)
+        is_answered = np.isin(np.arange(len(has_gold)), places) & has_gold
         draws += _draws(sheet, is_answered, identity, groups_of)
         marked = sheet.rows["place"][sheet.rows[DRAWN] != ""]
         is_marked |= is_answered & np.isin(np.arange(len(has_gold)), marked)
