@@ -1,5 +1,7 @@
 """Labels and probabilities on the real sets, without gold, beside other methods."""
 
+import argparse
+
 import numpy as np
 import pandas as pd
 from peers import METHODS, peer_probabilities
@@ -19,8 +21,6 @@ from tqdm import tqdm
 from sklearn_iaa import Annotations, NoiseTransitionEstimator
 
 OURS, SHARED, MAJORITY = "ours, per annotator", "ours, shared", "majority vote"
-# A phrase from each of the warnings that ask for gold.
-WARNINGS = {"err together": "err together", "overrule the majority": "departs"}
 
 
 def micro_f1(name: str) -> dict[str, float]:
@@ -46,16 +46,19 @@ def micro_f1(name: str) -> dict[str, float]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--no-peers", action="store_true", help="only majority vote beside ours")
+    peers = [MAJORITY] if parser.parse_args().no_peers else METHODS
     results, warned = {}, {}
     for name in tqdm(gold_sets(), unit="set"):
         votes, gold = load_annotations(name), load_gold(name)
         proba, messages = fit_quietly(votes)
-        found = {method: peer_probabilities(method, name) for method in METHODS}
+        found = {method: peer_probabilities(method, name) for method in peers}
         found |= {SHARED: fit_quietly(votes, NoiseTransitionEstimator())[0], OURS: proba}
         results |= {(method, name): scores(p, gold) for method, p in found.items()}
-        warned[name] = ", ".join(short for text, short in WARNINGS.items() if text in str(messages))
+        warned[name] = bool(messages)
 
-    table, methods = pd.DataFrame(results).T, [*METHODS, SHARED, OURS]
+    table, methods = pd.DataFrame(results).T, [*peers, SHARED, OURS]
     accuracy = table["accuracy"].unstack(0)[methods]
     gain = 100 * accuracy.sub(accuracy[MAJORITY], axis=0)
     means = table.groupby([table.index.get_level_values(0), lambda key: family_of(key[1])]).mean()
@@ -67,13 +70,9 @@ def main() -> None:
     show("Other means", table.groupby(level=0)[["log loss", "wrong above .99"]].mean())
 
     cells = table[["accuracy", "brier", "macro-F1"]].apply(lambda row: triple(*row), axis=1)
-    by_set = cells.unstack(0)[[MAJORITY, "EBCC", OURS]].assign(warning=pd.Series(warned))
+    by_set = cells.unstack(0)[[MAJORITY, OURS]]
     show("By set", by_set.sort_index(key=lambda names: names.map(family_of), kind="stable"))
-    outcome = pd.cut(gain[OURS], [-np.inf, -1, 1, np.inf], labels=["loses", "level", "wins"])
-    counted = pd.crosstab(
-        outcome, pd.Series(warned).astype(bool).map({True: "warns", False: "silent"})
-    )
-    show("Sets by outcome against majority vote, with a margin of a point", counted)
+    print(f"Sets with a warning: {[name for name in warned if warned[name]]}")
 
     boxes = pd.DataFrame(
         {path.name: micro_f1(path.name) for path in sorted(DATA.glob("checkboxes/*"))}

@@ -3,6 +3,7 @@
 import argparse
 import time
 import warnings
+from functools import lru_cache
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -39,9 +40,15 @@ def best_annotator(table: pd.DataFrame, given: pd.Series, shares: pd.DataFrame) 
     return votes.reindex(columns=shares.columns, fill_value=0).combine_first(shares)
 
 
+@lru_cache(1)
+def prepared(name: str) -> tuple[Annotations, pd.DataFrame, pd.Series, pd.DataFrame]:
+    votes = load_annotations(name)
+    return votes, load_votes(name), load_gold(name).sort_index(), fit_quietly(votes)[0]
+
+
 def measure(name: str, n_gold: int, seed: int) -> dict:
     """Give the first gold labels of a seeded order, and score on the next ones."""
-    votes, table, gold = load_annotations(name), load_votes(name), load_gold(name).sort_index()
+    votes, table, gold, without_gold = prepared(name)
     gold = gold.iloc[np.random.default_rng(seed).permutation(len(gold))]
     given, scored = gold.iloc[:n_gold], gold.iloc[n_gold : n_gold + SCORED]
     shares = pd.DataFrame(votes.counts / votes.n_votes[:, None], votes.items, votes.classes)
@@ -52,7 +59,7 @@ def measure(name: str, n_gold: int, seed: int) -> dict:
             table, given if n_gold else None
         ),
         "best annotator on the gold": best_annotator(table, given, shares) if n_gold else shares,
-        "ours without gold": fit_quietly(votes)[0],
+        "ours without gold": without_gold,
         OURS: fit_quietly(votes.with_gold(given))[0],
     }
     results = {method: scores(proba, scored) for method, proba in found.items()}

@@ -1,10 +1,10 @@
-"""How far the per-annotator model can fall below majority vote, on simulated projects."""
+"""How far the per-annotator model can fall below majority vote, on real and simulated projects."""
 
 import argparse
 
 import numpy as np
 import pandas as pd
-from real_data import DATA, fit_quietly, gold_sets, load_gold, load_votes, scores, show
+from real_data import DATA, fit_quietly, gold_sets, load_gold, load_votes, scores, show, sub_panels
 from simulated_projects import (
     HARD_CASES,
     Project,
@@ -24,12 +24,11 @@ FIRST_SEED = 10_000
 
 
 def compare(project: Project) -> dict:
-    proba, messages = fit_quietly(project.votes)
+    proba = fit_quietly(project.votes)[0]
     return project.about | {
         "items": len(project.truth),
         "majority vote": credit(project.votes.counts, project.truth),
         "ours": credit(proba.to_numpy(), project.truth),
-        "warned": bool(messages),
     }
 
 
@@ -41,8 +40,6 @@ def summary(table: pd.DataFrame) -> dict:
         "worst": f"{gain.min():+.1f}",
         "over 3 below": f"{(gain < -3).sum()} ({(gain < -3).mean():.1%})",
         "over 10 below": (gain < -10).sum(),
-        "of those, unwarned": ((gain < -10) & ~table["warned"]).sum(),
-        "warned": f"{table['warned'].mean():.0%}",
     }
 
 
@@ -59,6 +56,12 @@ def rare_class() -> pd.DataFrame:
     return pd.DataFrame(rows).agg(["mean", "min", "max"]).T
 
 
+def compare_on_gold(votes: Annotations, gold: pd.Series) -> dict:
+    shares = pd.DataFrame(votes.counts, votes.items, votes.classes)
+    found = {"majority vote": shares, "ours": fit_quietly(votes)[0]}
+    return {method: scores(proba, gold)["accuracy"] for method, proba in found.items()}
+
+
 def real_with_random_columns() -> pd.DataFrame:
     rows = []
     for name in tqdm(gold_sets(), unit="set"):
@@ -67,12 +70,7 @@ def real_with_random_columns() -> pd.DataFrame:
             table = table.sample(frac=1, random_state=0).groupby("task").head(5)
         n_columns = round(1.4 * len(table) / table["task"].nunique())
         votes = Annotations.from_long(with_random_columns(table, n_columns))
-        proba, messages = fit_quietly(votes)
-        shares = pd.DataFrame(votes.counts, votes.items, votes.classes)
-        accuracies = (scores(p, gold)["accuracy"] for p in (shares, proba))
-        rows.append(
-            dict(zip(["majority vote", "ours"], accuracies, strict=True), warned=bool(messages))
-        )
+        rows.append(compare_on_gold(votes, gold))
     return pd.DataFrame(rows)
 
 
@@ -96,6 +94,8 @@ def main() -> None:
         "a copying majority": table[copied],
     }
     if DATA.exists():
+        drawn = sub_panels(480, FIRST_SEED)
+        parts["sub-panels of real panels"] = pd.DataFrame(compare_on_gold(*d) for d in drawn)
         parts["real sets with random columns"] = real_with_random_columns()
     show("Against majority vote", pd.DataFrame([*map(summary, parts.values())], list(parts)))
 
