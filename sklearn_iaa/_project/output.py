@@ -14,7 +14,7 @@ import sys
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
@@ -35,7 +35,8 @@ def _checksum(path: Path, kind: str) -> int:
 
 def _seal(path: Path, kind: str) -> None:
     now = time.time_ns()
-    os.utime(path, ns=(now, now - (now - _checksum(path, kind)) % _SECOND))
+    with suppress(OSError):  # some network drives keep their own time
+        os.utime(path, ns=(now, now - (now - _checksum(path, kind)) % _SECOND))
 
 
 def spare(target: Path, kind: str) -> None:

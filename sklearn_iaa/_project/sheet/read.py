@@ -219,8 +219,8 @@ def _tables(source: Any, wanted: _Wanted) -> list[tuple[Rows, pd.DataFrame]]:
         tables = [_from_frame(frame, wanted)]
     else:
         raise TypeError(
-            f"Got gold as a {type(source).__name__}, expected a file, a data frame such as a sheet's "
-            "filled to_frame(), or labels keyed by item. For a label per row, call "
+            f"Got gold as a {type(source).__name__}, expected a file, a data frame such as a "
+            "sheet's filled to_frame(), or labels keyed by item. For a label per row, call "
             "Annotations.with_gold."
         )
     if tables and not any(len(answers) for _, answers in tables):

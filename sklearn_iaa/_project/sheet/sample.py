@@ -87,15 +87,16 @@ def _was_drawn_from_fewer(listed: Ints, n_items: int) -> bool:
 
 def _of_format_1(name: str, listed: Ints, answered: Ints, n_items: int) -> _Draw:
     """Read rows that are marked as random, in the order of their drawing if it can be found."""
-    orders = (_old_order(n_items, seed).argsort() for seed in range(_OLD_SEEDS))
-    turns = next((turns for turns in orders if _is_stretch(turns[listed], n_items)), None)
-    if is_assumed := turns is None:
-        if _was_drawn_from_fewer(listed, n_items):
-            return _Draw(name, np.zeros(n_items, dtype=bool), covers_all=False)
-        turns = np.zeros(n_items, dtype=int)
-        turns[listed] = np.arange(len(listed))
-    drawn = np.isin(np.arange(n_items), listed) & (turns <= turns[answered].max())
-    return _Draw(name, drawn, covers_all=False, is_assumed=is_assumed)
+    rows = np.arange(n_items)
+    is_listed = np.isin(rows, listed)
+    orders = (_old_order(n_items, seed) for seed in range(_OLD_SEEDS))
+    order = next((o for o in orders if _is_stretch(rows[is_listed[o]], n_items)), None)
+    if order is not None:
+        listed = order[is_listed[order]]
+    elif _was_drawn_from_fewer(listed, n_items):
+        return _Draw(name, np.zeros_like(is_listed), covers_all=False)
+    due = listed[: np.flatnonzero(np.isin(listed, answered))[-1] + 1]
+    return _Draw(name, np.isin(rows, due), covers_all=False, is_assumed=order is None)
 
 
 def _draws(
