@@ -24,6 +24,7 @@ from sklearn_iaa.datasets import simulate_votes
 from .matrices import uniform
 
 distributed = pytest.importorskip("distributed")
+dask = pytest.importorskip("dask")
 dd = pytest.importorskip("dask.dataframe")
 on_dask = pytest.importorskip("sklearn_iaa.dask")
 aggregate = on_dask.aggregate
@@ -34,10 +35,11 @@ PATIENCE = 600
 @pytest.fixture(scope="module")
 def cluster():
     options = {"n_workers": 2, "threads_per_worker": 1, "processes": True, "scheduler_port": 0}
-    # A worker that imports a library in the middle of a job answers no connection meanwhile,
-    # and after 30 seconds its peers give up. So workers import all that they need before joining.
-    options |= {"preload": ["sklearn_iaa.dask"], "death_timeout": PATIENCE}
-    with distributed.LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster:
+    # By default the cluster gives up a killed worker whose successor is not back in 15 seconds.
+    with (
+        dask.config.set({"distributed.deploy.lost-worker-timeout": PATIENCE}),
+        distributed.LocalCluster(host="127.0.0.1", dashboard_address=None, **options) as cluster,
+    ):
         yield cluster
 
 

@@ -58,7 +58,8 @@ def detect(sizes: Counter[int], split: Counter[int]) -> int | None:
         if not n_further or settled < _LEAST_SETTLED * n_paired:
             continue
         # Were further votes given regardless, each would go along at least as often as the second.
-        goes_along = (settled / (sizes[k] + 1)) ** (1 / (k - 1))
+        # That rate is itself measured, so the low end of its interval is taken.
+        goes_along = special.betaincinv(settled, split[k] + 1, 0.01) ** (1 / (k - 1))
         expected = sum(sizes[m] * goes_along ** (m - 1) for m in further)
         unanimous = sum(sizes[m] - split[m] for m in further)
         chance = special.bdtr(unanimous, n_further, expected / n_further)
