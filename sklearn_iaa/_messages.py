@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from string import Formatter
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,18 @@ class Message(str):
         message = super().__new__(cls, "".join(map(_as_arguments, flat)))
         message.parts = flat
         return message
+
+
+def advise(cause: str, remedy: str, **values: Any) -> Message:
+    """Join a cause, which may hold users' text, and a remedy that names options in braces.
+
+    >>> advise("It is empty.", "Name another with {label}, or give {gold}.", gold=False)
+    'It is empty. Name another with label=, or give gold=False.'
+    """
+    parts: list[Any] = [cause, " "]
+    for text, name, _, _ in Formatter().parse(remedy):
+        parts += [text, {name: values.get(name, ...)} if name else ""]
+    return Message(*parts)
 
 
 def _as_arguments(part: str | dict[str, Any]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ._messages import preview
+from ._messages import Message, preview
 
 # Wide enough for figures copied from a table with four decimals.
 SUM_TOLERANCE = 1e-3
@@ -19,7 +19,7 @@ def check_choice(name: str, value: object, choices: Sequence[str | None]) -> Non
     """Refuse a value that is none of the choices."""
     if not (value is None or isinstance(value, str)) or value not in choices:
         listed = ", ".join(map(repr, choices))
-        raise ValueError(f"Got {name}={value!r}, expected one of {listed}.")
+        raise ValueError(Message("Got ", {name: value}, f", expected one of {listed}."))
 
 
 def check_number(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from .._arrays import Floats, normalize
-from .._messages import count, preview, warn
+from .._messages import InPython, Message, count, preview, warn
 from .._theory.agreement import AgreementSums, is_at_chance, is_below_chance, kappa
 from .._theory.annotator.confidence import claimed_accuracy
 from .._theory.annotator.gold import GoldFault
@@ -34,12 +34,17 @@ def require_overlap(n_overlap: int, n_annotators: int, *, gold_helps: bool = Fal
     if not n_overlap:
         cause = "No item has two votes"
         if n_annotators == 1:
-            cause = "There is a single annotator (n_features=1), so no item has two votes"
+            cause = Message(
+                "There is a single annotator",
+                InPython(" (n_features=1)"),
+                ", so no item has two votes",
+            )
         gold = f"Give about {ENOUGH_GOLD} gold labels, or have" if gold_helps else "Have"
-        raise ValueError(
-            f"{cause}, and agreement cannot be measured. {gold} some items labelled by a "
-            "second annotator or, if you know the noise or kappa, use KnownNoise."
+        remedy = (
+            f", and agreement cannot be measured. {gold} some items labelled by a second annotator"
         )
+        known = InPython(" or, if you know the noise or kappa, use KnownNoise")
+        raise ValueError(Message(cause, remedy, known, "."))
 
 
 def has_enough_pairs(

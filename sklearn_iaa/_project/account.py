@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from .._annotations import Annotations
 from .._messages import count, preview
-from ..io._ballots import Account
-from ..io._project import Project
+from ..io._account import Account
+from ..io._study import Study
 
 
 def _how(account: Account) -> list[str]:
@@ -46,9 +46,9 @@ def _question(votes: Annotations, how: list[str], n_options: int) -> list[str]:
     return lines
 
 
-def account(project: Project) -> list[str]:
+def account(study: Study) -> list[str]:
     """Return the lines that say what was read, and what was left out."""
-    files, lines = project.accounts, []
+    files, lines = study.accounts, []
     how = _how(files[0])
     if len(files) > 1:
         by_layout: dict[str, list[str]] = {}
@@ -57,12 +57,12 @@ def account(project: Project) -> list[str]:
             by_layout.setdefault(description, []).append(file.name)
         lines = [f"Opened {preview(names)} ({text})." for text, names in by_layout.items()]
         how = [count(len(files), "sheet" if all(file.sheet for file in files) else "file")]
-    for name, entries in project.asked.items():
-        n_options = len(project.checkboxes.get(name, ()))
-        lines += _question(project.questions[entries[0]], how, n_options)
+    for name, entries in study.asked.items():
+        n_options = len(study.checkboxes.get(name, ()))
+        lines += _question(study.questions[entries[0]], how, n_options)
     unused = dict.fromkeys(name for file in files for name in file.ignored_columns)
-    if ignored := [name for name in unused if name not in project.kept]:
+    if ignored := [name for name in unused if name not in study.kept]:
         lines.append(f"Ignored the columns {preview(ignored, 12)}.")
-    if n_earlier := len(project.items) - project.n_batch:
+    if n_earlier := len(study.items) - study.n_batch:
         lines.append(f"The history adds {count(n_earlier, 'item')}, which inform the model only.")
     return lines

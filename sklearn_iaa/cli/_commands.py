@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from ._aggregate import aggregate
+from ._inspect import inspect
 from ._report import report
 from ._review import review
 from ._source import with_source
@@ -34,5 +35,5 @@ def _main(
     """Turn several annotators' votes into labels, a sheet to check, and a report."""
 
 
-for command in aggregate, review, report:
+for command in inspect, aggregate, review, report:
     app.command()(with_source(command))

@@ -1,31 +1,15 @@
 """What the commands say on standard error."""
 
-import ast
 import csv
 import io
-import re
 import shlex
-import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import fields
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import typer
 
-from ..io._options import IN_READ_QUESTIONS, Options
-
-_NAMES = "|".join(["model", *(option.name for option in fields(Options))])
-_VALUE = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|True\b|False\b|-?[0-9]+(?:\.[0-9]+)?"""
-# An option as Python spells it, with its value if it has one.
-_OPTION = re.compile(rf"(?<=\s)({_NAMES})=({_VALUE}|\[(?:(?:{_VALUE})(?:, )?)*\])?")
-# Advice that only a program can follow.
-_IN_PYTHON = (
-    " or, if you know the noise or kappa, use KnownNoise",
-    " (n_features=1)",
-    IN_READ_QUESTIONS,
-)
 _OUT_OF_MEMORY = (
     "Out of memory. Keep only the columns of votes, use a machine with more memory, or save the "
     "votes as a Parquet folder and aggregate that."
@@ -37,20 +21,6 @@ def joined_list(values: list[Any]) -> str:
     line = io.StringIO()
     csv.writer(line).writerow(values)
     return line.getvalue().removesuffix("\r\n")
-
-
-def _flag(found: re.Match[str]) -> str:
-    name = found[1].replace("_", "-")
-    if found[2] is None:
-        return f"--{name}" + " " * bool(re.match(r"[\w\[]", found.string[found.end() :]))
-    value = ast.literal_eval(found[2])
-    if name == "order" and value is True:
-        value = "numbers"
-    if isinstance(value, bool):
-        return f"--{name}" if value else f"--no-{name}"
-    if isinstance(value, list):
-        value = joined_list(value)
-    return f"--{name} {shlex.quote(str(value))}"
 
 
 def as_flags(options: dict[str, Any]) -> str:
@@ -67,18 +37,15 @@ def as_flags(options: dict[str, Any]) -> str:
 
 
 def in_flags(message: object) -> str:
-    """Reword a message on one line, with flags that can be pasted in place of Python's options."""
+    """Word an error, a warning or a text for the command line, with its options as flags."""
     from .._messages import InPython, Message
 
     if isinstance(message, Exception) and message.args and isinstance(message.args[0], Message):
         message = message.args[0]
-    if isinstance(message, Message):
-        parts = (part for part in message.parts if not isinstance(part, InPython))
-        return "".join(part if isinstance(part, str) else as_flags(part) for part in parts)
-    text = re.sub(r"\s*\n\s*", " ", str(message)).strip()
-    for phrase in _IN_PYTHON:
-        text = text.replace(phrase, "")
-    return _OPTION.sub(_flag, text)
+    if not isinstance(message, Message):
+        return " ".join(filter(None, map(str.strip, str(message).splitlines())))
+    parts = (part for part in message.parts if not isinstance(part, InPython))
+    return "".join(part if isinstance(part, str) else as_flags(part) for part in parts)
 
 
 def say(line: str) -> None:
@@ -88,17 +55,11 @@ def say(line: str) -> None:
     typer.echo(printable(line), err=True)
 
 
-def working(task: str) -> AbstractContextManager[Any]:
-    """Show a spinner, where there is a terminal."""
-    if not sys.stderr.isatty():
-        return nullcontext()
-    from rich.console import Console
-
-    return Console(stderr=True).status(task)
-
-
 def _fail(cause: str) -> NoReturn:
-    say(f"Error: {cause}")
+    # Only the readings of a refusal stand on lines of their own.
+    first, *readings = cause.split("\n  --")
+    for line in f"Error: {first}", *(f"  --{reading}" for reading in readings):
+        say(line)
     raise typer.Exit(1) from None
 
 

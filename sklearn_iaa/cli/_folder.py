@@ -1,11 +1,10 @@
 """Aggregating a Parquet folder on a Dask cluster.
 
-The columns are found and checked on a sample, and the labels are interpreted, by the code
-that reads a file. Only the counting is Dask's.
+The Spec is found on a sample, and the labels are interpreted, by the code that reads a file.
+Only the counting is Dask's.
 """
 
 import logging
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -16,144 +15,143 @@ import pandas as pd
 
 from .._extras import needs_extra
 from .._messages import preview
+from .._project.sheet.read import gold_table
 from ..io import _names
-from ..io._ballots import Ballots, Reading
-from ..io._cells import text_of
-from ..io._formats.document import Document
-from ..io._formats.parquet import from_arrow, open_folder
-from ..io._gold import read_gold, sort_sources
-from ..io._gold_files import Wanted
-from ..io._layouts import layout_of, read_layout
-from ..io._layouts.long import SAMPLE_ITEMS
-from ..io._layouts.roles import find_roles
+from ..io._advice import advising
+from ..io._columns import as_ids, cells, column_of, frame_of, passes, texts
+from ..io._detect.files import within
+from ..io._detect.questions import orders_of
+from ..io._detect.survey import SAMPLE_ROWS
+from ..io._formats.frames import from_arrow, open_folder, text_column
+from ..io._forms import Spec, ballots
+from ..io._layouts import answers_in
 from ..io._options import Options
-from ..io._project import check_options
-from ..io._question import Question, interpreted
-from ..io._selection import choose_questions, orders_of
-from ..io._table import Column, as_ids
+from ..io._question import Question, interpreted, stated
+from ..io._sources import sort_gold
+from ..io._study import count_all, read_study
 from ._source import Source
 
-_SAMPLE_ROWS = 100_000
+_MOST_ROWS = 100_000
 
 
 @dataclass(frozen=True)
-class Plan:
+class FolderPlan:
     """How a folder with a row per vote is read."""
 
-    options: Options  # its gold is a column's name, None or False
-    sample: Reading
+    files: list[str]
+    spec: Spec
     question: str
+    ignored_columns: list[str]
 
     def __str__(self) -> str:
-        return "; ".join(f"{role} in {name!r}" for role, name in self.sample.columns.items())
+        return "; ".join(f"{role} in {preview(n)[1:-1]}" for role, n in self.spec.roles.items())
 
 
-def _sample(source: Source, options: Options) -> Document:
+def _sample(folder: Any, options: Options) -> pd.DataFrame:
     """Return the rows of the first items, from wherever in the folder they are."""
     import pyarrow.compute as pc
 
-    folder = open_folder(source.files[0])
-    rows = folder.head(_SAMPLE_ROWS)
-    item = find_roles(from_arrow(rows), options).item
-    if len(rows) == _SAMPLE_ROWS and item and item[0] in rows.column_names:
-        first = rows[item[0]].unique()[:SAMPLE_ITEMS]
-        rows = folder.head(_SAMPLE_ROWS, filter=pc.field(item[0]).isin(first))
-    return Document(from_arrow(rows), name=source.files[0].name, format="parquet")
+    rows, names = folder.head(_MOST_ROWS), folder.schema.names
+    usual = _names.find(names, "item") or list(filter(_names.is_id, names))
+    item = [
+        n for name in _names.listed(names, options.item) for n in _names.matching(names, name)
+    ] or usual
+    if len(rows) == _MOST_ROWS and item:
+        rows = folder.head(
+            _MOST_ROWS, filter=pc.field(item[0]).isin(rows[item[0]].unique()[:SAMPLE_ROWS])
+        )
+    return from_arrow(rows)
 
 
-def plan_for_dask(source: Source) -> Plan | None:
+def plan_for_dask(source: Source) -> FolderPlan | None:
     """Return a plan if the source is a folder that Dask can aggregate; else it is read whole."""
     options = source.options
     needs_memory = options.keep or options.history or options.checkboxes or options.anonymous
-    if len(source.files) > 1 or not source.files[0].is_dir() or needs_memory:
+    if len(source.files) > 1 or needs_memory or options.repeats == "last":
         return None
-    check_options(options)
-    options = replace(options, gold=sort_sources(options.gold)[0])
-    document = _sample(source, options)
-    if layout_of(document, options) != "long" or options.repeats == "last":
+    folder = open_folder(source.files[0])
+    sample = _sample(folder, options)
+    with within(f"a sample of {len(sample):,} rows", len(sample) < folder.count_rows()):
+        study = read_study(sample, options)
+    spec, questions = study.accounts[0].spec, study.question_names
+    if (
+        spec.layout != "long"
+        or len(spec.votes) > 1
+        or len(questions) > 1
+        or not (spec.item and spec.votes[0].who)
+    ):
         return None
-    sample = read_layout("long", document, options)
-    questions = choose_questions(sample.ballots, options, has_label_columns=True)[0]
-    is_simple = "annotator" in sample.columns and isinstance(sample.columns["label"], str)
-    return Plan(options, sample, questions[0]) if is_simple and len(questions) == 1 else None
+    return FolderPlan(folder.files, spec, questions[0], study.accounts[0].ignored_columns)
 
 
-def _ids(part: pd.DataFrame, names: list[str]) -> pd.Series:
-    if len(names) == 1:
-        return part[names[0]]
-    first, *others = (part[name].astype("string").fillna("") for name in names)
-    return first.str.cat(others, sep="/")
-
-
-def _plain(part: pd.DataFrame, plan: Plan) -> pd.DataFrame:
-    """Return a partition's votes on the question, with the labels and the gold as text."""
-    columns = plan.sample.columns
-    if "question" in columns:
-        part = part[
-            Column.of(part[columns["question"]].tolist()).test({"", plan.question}.__contains__)
-        ]
-    plain = {
-        "item": _ids(part, list(plan.sample.item_columns)),
-        "annotator": part[columns["annotator"]],
-    }
+def _plain(part: pd.DataFrame, plan: FolderPlan) -> pd.DataFrame:
+    """Return a partition's votes on the question, with ids as stored and labels as text."""
+    spec, (voting,) = plan.spec, plan.spec.votes
+    if spec.question:
+        part = part[passes(text_column(part[spec.question]), {"", plan.question}.__contains__)]
+    first, *others = (
+        part[n] if len(spec.item) == 1 else part[n].astype("string").fillna("") for n in spec.item
+    )
+    names = [
+        name for role in ("label", "gold", "confidence", "proba") for name in spec.columns(role)
+    ]
+    text = frame_of({name: text_column(part[name]) for name in names}, part.index)
+    answers = answers_in(text, voting) | {"gold": cells(text, voting.gold)}
     for role in "label", "gold":
-        codes, values = pd.factorize(part[columns[role]] if role in columns else np.zeros(0))
-        texts = (
-            np.array([*map(text_of, values), ""], dtype=object)[codes] if role in columns else ""
-        )
-        plain[role] = pd.Series(texts, part.index, dtype="string")
-    return pd.DataFrame(plain)
+        answers[role] = pd.array(texts(answers[role]), "string")[answers[role].codes]
+    ids = {
+        "item": first.str.cat(others, sep="/") if others else first,
+        "annotator": part[voting.who],
+    }
+    return pd.DataFrame({name: column.array for name, column in ids.items()} | answers, part.index)
 
 
 def _relabel(part: pd.DataFrame, label_of: dict[str, Any]) -> pd.DataFrame:
-    codes, texts = pd.factorize(part["label"])
-    labels = np.array([label_of.get(text) for text in texts], dtype=object)
+    codes, spellings = pd.factorize(part["label"])
+    labels = np.array([label_of.get(text) for text in spellings], dtype=object)
     return part.assign(label=pd.Series(labels[codes], part.index, dtype=object))
 
 
-def _refuse_unseen_questions(table: Any, plan: Plan) -> None:
+def _refuse_unseen_questions(table: Any, plan: FolderPlan) -> None:
     """Refuse a column of questions of which the sample happened to hold one for each item."""
-    ids = list(plan.sample.item_columns)
-    for name in _names.find(plan.sample.ignored_columns, "question"):
-        asked = table[[*ids, name]].drop_duplicates()
-        if asked.groupby(ids).size().max().compute() > 1:
+    ids = list(plan.spec.item)
+    for name in _names.find(plan.ignored_columns, "question"):
+        if table[[*ids, name]].drop_duplicates().groupby(ids).size().max().compute() > 1:
             raise ValueError(
                 f"Column {name!r} holds several questions. Write a folder for each of them."
             )
 
 
-def _question(source: Source, plan: Plan, votes: Any) -> tuple[Question, Counter[str]]:
+def _question(source: Source, plan: FolderPlan, votes: Any) -> tuple[Question, dict[str, int]]:
     """Return the question with its gold and a ballot for each spelling, and their uses."""
-    uses = Counter(votes["label"].value_counts().compute().to_dict())
-    del uses[""]
-    spellings = Ballots.of(range(len(uses)), label=Column.of(list(uses)), question=plan.question)
-    sources = sort_sources(source.options.gold)[1]
-    given = read_gold(sources, Wanted([plan.question], plan.sample.item_columns), None)[0]
-    given = given[given.label.filled]
-    column = plan.sample.columns.get("gold")
-    own = Ballots.of([])
+    uses = votes["label"].value_counts().compute().drop("", errors="ignore").to_dict()
+    numbers = dict.fromkeys(
+        votes._meta.select_dtypes(float).columns.drop("item", errors="ignore"), np.nan
+    )
+    spellings = ballots(
+        range(len(uses)), label=column_of(list(uses)), question=plan.question, **numbers
+    )
+    given = gold_table(sort_gold(source.options)[1], plan.question, plan.spec.item)
+    gold, column = given[given["label"] != ""], plan.spec.votes[0].gold
     if column:
         rows = votes[votes["gold"] != ""][["item", "gold"]].drop_duplicates().compute()
-        item, label = as_ids(Column.of(rows["item"].tolist())), Column.of(rows["gold"].tolist())
-        own = Ballots.of(range(len(rows)), item=item, label=label)
-        own = own[~own.item.test(given.item.uses.__contains__)]
-    gold = Ballots.concat([own, given])
-    order = orders_of(spellings, [plan.question], plan.options.order).get(plan.question)
-    question = Question(
-        plan.question,
-        pd.Index(gold.item.texts),
-        spellings,
-        gold,
-        column if not len(given) else None,
-        classes=plan.options.classes,
-        order=order,
-    )
-    return question, uses
+        own = pd.DataFrame(
+            {"item": as_ids(text_column(rows["item"])).tolist(), "label": rows["gold"].tolist()}
+        )
+        column, gold = (
+            None if len(gold) else column,
+            pd.concat([own[~own["item"].isin(gold["item"])], gold]),
+        )
+    item, label = (column_of(gold[name].tolist()) for name in ("item", "label"))
+    order = orders_of(spellings, [plan.question], source.options.order).get(plan.question)
+    trusted = ballots(range(len(gold)), item=item, label=label)
+    question = Question(plan.question, item.categories, spellings, trusted, column)
+    return replace(question, classes=source.options.classes, order=order), uses
 
 
 @contextmanager
 def aggregated(
-    source: Source, plan: Plan, scheduler: str | None
+    source: Source, plan: FolderPlan, scheduler: str | None
 ) -> Iterator[tuple[Any, Iterator[pd.DataFrame], list[str]]]:
     """Yield the fitted model, the table of labels a partition at a time, and remarks."""
     with needs_extra("dask", "Aggregating a Parquet folder"):
@@ -162,40 +160,42 @@ def aggregated(
 
     from ..dask import aggregate
 
-    table, noise = dd.read_parquet(str(source.files[0].resolve())), source.noise()
-    if stored := [name for name in table._meta.index.names if name in plan.sample.fields]:
-        table = table.reset_index()[[*stored, *table.columns]]
+    path, options, noise = source.files[0], source.options, source.noise()
+    hive = {"partitioning": "hive", "partition_base_dir": str(path.resolve())}
+    table = dd.read_parquet(plan.files, dataset=hive)
+    if any(table._meta.index.names):
+        table = table.reset_index()
     with ExitStack() as stack:
         local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
         stack.enter_context(Client(scheduler or stack.enter_context(LocalCluster(**local))))
         _refuse_unseen_questions(table, plan)
-        used = [
-            *plan.sample.item_columns,
-            *(n for r, n in plan.sample.columns.items() if r != "item"),
-        ]
-        table = table[used]
+        table = table[list(dict.fromkeys(n for names in plan.spec.roles.values() for n in names))]
         votes = table.map_partitions(_plain, plan, meta=_plain(table._meta, plan))
         question, uses = _question(source, plan, votes)
-        question, meanings = interpreted(question, plan.options, uses)
-        ids = pd.Index(question.gold.item.tolist())
+
+        def read_sample(other: Options) -> Any:
+            return count_all([_sample(open_folder(path), other)], other)
+
+        with advising(path.name, options, read_sample):
+            question, meanings = interpreted(question, options, uses)
+        ids = question.gold["item"].tolist()
         if pd.api.types.is_numeric_dtype(votes.dtypes["item"]):
-            ids = pd.Index(
-                [int(text) if text.lstrip("-").isdecimal() else text for text in ids], dtype=object
-            )
-        gold = pd.Series(
-            list(map(meanings.label_of.get, question.gold.label.tolist())), ids, dtype=object
-        )
+            ids = [int(text) if text.lstrip("-").isdecimal() else text for text in ids]
+        trusted = list(map(meanings.label_of.get, question.gold["label"].tolist()))
         noise, labels = aggregate(
             votes.map_partitions(_relabel, meanings.label_of, meta=_relabel(votes._meta, {})),
             noise,
             item="item",
             annotator="annotator",
             classes=question.classes,
-            gold=gold,
-            repeats=plan.options.repeats,
-            **({} if question.order is None else {"order": question.order}),
+            gold=pd.Series(trusted, pd.Index(ids, dtype=object), dtype=object),
+            repeats=options.repeats,
+            order=question.order,
+            **stated(question.cast, meanings.label_of),
         )
-        notes = [f"Merged the spellings {preview(list(meanings.merged), 8)}."] * bool(
-            meanings.merged
+        merged = f"Merged the spellings {preview(list(meanings.merged), 8)}."
+        yield (
+            noise,
+            (part.compute() for part in labels.to_delayed()),
+            [merged] * bool(meanings.merged),
         )
-        yield noise, (part.compute() for part in labels.to_delayed()), notes

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..io._options import Options, split_list
-from ._console import in_flags, joined_list
+from ._console import joined_list
 
 if TYPE_CHECKING:
     from .._project.project import Project
@@ -58,48 +58,48 @@ class Source:
 
     def project(self, by: str | None = None) -> "Project":
         """Read the files, with the column of groups if there is one."""
+        from .._messages import Message
         from .._project.project import Project
 
         try:
-            return Project(self.files, model=self.model, **vars(self.keeping(by).options))
+            project = Project(self.files, model=self.model, **vars(self.keeping(by).options))
         except ValueError as error:
             if by is None or f"column named {by!r}" not in str(error):
                 raise
-            raise ValueError(in_flags(error).replace("--keep", "--by")) from None
-
-    def read(self) -> Any:
-        """Read the files."""
-        from ..io._project import read_project
-
-        project = read_project(self.files, self.options)
-        _warn_of_labels_as_gold(project)
-        account = project.accounts[0]
-        for votes in project.questions.values() if account.columns else ():
-            is_lone = len(votes.annotators) == 1  # the model has its own message for that
-            if votes.n_votes.max() < 2 and not is_lone and votes.gold.isna().all():
-                raise ValueError(
-                    f"No item has two votes, reading the table as {account.layout} with "
-                    f"{account.columns}. If that is wrong, give item=, annotator= or layout=. "
-                    "Otherwise, give earlier votes with history= or trusted labels with gold=, or "
-                    "have some items labelled by a second annotator."
-                )
+            parts = ({"by": ...} if p == {"keep": ...} else p for p in error.args[0].parts)
+            raise ValueError(Message(*parts)) from None
+        _check_overlap(project)
         return project
 
 
-def _warn_of_labels_as_gold(project: Any) -> None:
-    from .._messages import warn
-    from ..exceptions import InputWarning
-    from ..io._names import find
-    from ._labels import is_table_of_labels
+def _check_overlap(project: "Project") -> None:
+    """Refuse a table in which no item has two votes, since it may have been misread."""
+    from .._messages import Message
+    from .._project.project import batch_of
 
-    for sheet in project.gold_sheets:
-        names = [name.split(".")[-1] for name in sheet.table]
-        if is_table_of_labels(names) and not find(names, "gold"):
-            warn(
-                f"{sheet.path.name} looks like the output of aggregate, and each of its labels is "
-                "taken as true. Unless a person has checked them all, the model is measured "
-                "against itself: put the checked ones in a column named gold.",
-                InputWarning,
+    account = batch_of(project).study.accounts[0]
+    for votes in project.questions.values() if account.columns else ():
+        is_lone = len(votes.annotators) == 1  # the model has its own message for that
+        if votes.n_votes.max() < 2 and not is_lone and votes.gold.isna().all():
+            cause = f"No item has two votes, reading the table as {account.layout} with {account.columns}. "
+            reread = (
+                "If that is wrong, give ",
+                {"item": ...},
+                ", ",
+                {"annotator": ...},
+                " or ",
+                {"layout": ...},
+            )
+            more = (
+                ". Otherwise, give earlier votes with ",
+                {"history": ...},
+                " or trusted labels with ",
+                {"gold": ...},
+            )
+            raise ValueError(
+                Message(
+                    cause, *reread, *more, ", or have some items labelled by a second annotator."
+                )
             )
 
 

@@ -5,12 +5,15 @@ import json
 import re
 import unicodedata
 import warnings
+from collections.abc import Collection
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from .._messages import Message, preview
 
 # White space, with the invisible marks that editors leave at the ends of a cell.
 _EDGES = " \t\r\n\xa0\u200b\u200e\u200f\u2009\u202f\u3000\ufeff\x1a"
@@ -23,6 +26,11 @@ _FULL_WIDTH_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} |
 _GAP_IN_ARRAY = re.compile(r"(?<=['\d.])\s+(?=['\d-])")
 # What programs write where a value is missing or failed.
 LOST_VALUES = {"nan", "<na>", "#n/a", "#div/0!", "#name?", "#ref!", "#value!"}
+NO_VALUE = LOST_VALUES | {"null"}
+# What people write for "no value", and also for a class.
+_DOUBTFUL_MARKS = {"na", "n/a", "none", "-", "\u2013", "\u2014", "?", "."}
+# What joins the labels in a cell, from the surest down: a comma is also common inside a label.
+SEPARATORS = "\n|;,"
 
 
 def text_of(cell: Any) -> str:
@@ -88,8 +96,55 @@ def structure_in(text: str) -> Any:
     return text
 
 
+def is_mark(text: str) -> bool:
+    """Tell a word that programs or people write for "no value"."""
+    return text.casefold() in NO_VALUE or text.casefold() in _DOUBTFUL_MARKS
+
+
+def _leaves(value: Any) -> list[str] | None:
+    """Unwrap lists and objects with one key, such as [{"rating": 3}]; None for anything else."""
+    if isinstance(value, dict):
+        if len(value) != 1:
+            return None
+        ((key, inner),) = value.items()
+        if key == "taxonomy" and isinstance(inner, list):
+            return ["/".join(_leaves(path) or []) for path in inner]
+        return _leaves(inner)
+    if not isinstance(value, list):
+        return [text_of(value)]
+    leaves = []
+    for part in value:
+        inner = _leaves(part)
+        if inner is None or (isinstance(part, list) and len(inner) > 1):  # as in [[0, 4, "PER"]]
+            return None
+        leaves += inner
+    return leaves
+
+
+def listed_labels(text: str) -> list[str] | None:
+    """Return the labels in a cell, unwrapping JSON; None for spans, boxes and the like."""
+    return _leaves(structure_in(text))
+
+
+def labels_in(text: str, separator: str | None = None) -> list[str]:
+    """Return the labels in a cell, and split it if it is no list."""
+    if separator and isinstance(structure_in(text), str):
+        return list(map(text_of, text.split(None if separator == " " else separator)))
+    if (labels := listed_labels(text)) is None:
+        cause = f"The answer {preview([text])[1:-1]} is not a class. Spans, boxes and rankings are "
+        remedy = "not classification; if another column holds classes, name it with "
+        raise ValueError(Message(cause, remedy, {"question": ...}, "."))
+    return labels
+
+
+def separator_of(texts: Collection[str], candidates: str = SEPARATORS) -> str | None:
+    """Return the character that joins labels in these cells, if any."""
+    joined = [text for text in texts if isinstance(structure_in(text), str)]
+    return next((mark for mark in candidates if any(mark in text for text in joined)), None)
+
+
 def word(text: str) -> str:
     """Return a cell in a form for rough comparison with the cells of other columns."""
-    from ._answers import word as rough
-
-    return rough(text)
+    text = "|".join(listed_labels(text) or [""]) if text[:1] in ("[", "{") else text
+    folded = whole_number(text) or text.casefold()
+    return "" if folded in NO_VALUE else folded

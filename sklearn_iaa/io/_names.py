@@ -1,13 +1,15 @@
-"""The usual names of columns, and finding those that the user names."""
+"""The usual names of columns, and the columns that a user names or matches by a pattern."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
+from os.path import commonprefix
 from typing import Any
 
 from .._annotations.labels import as_list
-from .._messages import preview
-from ._options import advice, split_list
+from .._messages import Message, preview
+from ._options import split_list
 
 
 def _set(words: str) -> set[str]:
@@ -20,9 +22,9 @@ _PEOPLE = _set(
     "worker annotator rater coder judge labeler labeller reviewer grader evaluator contributor "
     "assessor"
 )
-_TEXTS = _set("text sentence tweet document url")
-_STATISTICS = _set("mean avg average median mode sum std stdev variance majorityvoting")
-# Each role's names, from the surest down.
+_STATISTICS = _set("mean avg average median mode sum std stdev variance total")
+_PERSON = {person + end for person in _PEOPLE for end in ("", "id", "name")}
+# Each role's names, from the surest down. A name proposes a role, which the data must bear out.
 _NAMES = {
     "item": [
         {f"{thing}id" for thing in _THINGS | _CONTENTS} | _set("hitid qid questionid"),
@@ -30,46 +32,41 @@ _NAMES = {
         _set("id uid uuid"),
         _set("idx index no nr key case"),
         _set("filename file image imagename subject question"),
-        _TEXTS,
+        _set("text sentence tweet document url"),
     ],
+    "person": [_PERSON],
     "annotator": [
-        {person + end for person in _PEOPLE for end in ("", "id", "name")},
+        _PERSON,
         _set("user userid username completedby participant expert model llm"),
         _set("respondent respondentid participantid observer observerid voter voterid"),
     ],
-    "annotators": [{person + end for person in _PEOPLE | {"user"} for end in ("s", "ids")}],
+    "respondent": [_set("name email emailaddress responseid")],
     "label": [
         _set("label vote answer annotation response judgment judgement choice"),
         _set("labels class category rating grade decision value tag code"),
     ],
-    "gold": [_set("gold golden goldlabel goldstandard truth truelabel groundtruth")],
+    "gold": [_set("gold golden goldlabel labelgold goldstandard truth truelabel groundtruth")],
     "question": [_set("question questionname aspect criterion dimension attribute")],
-    "total": [_set("total count n sum votes nvotes numvotes totalvotes nraters nannotators")],
-    "statistic": [_STATISTICS],
-    # As a column's name, some of these could be an annotator's, or their initials.
-    "summary row": [_STATISTICS | _set("sd total totals kappa alpha agreement")],
-    "remark": [
-        _set("text sentence content title description url image file filename index idx key batch")
-        | _set("comment comments note notes remark remarks date time timestamp confidence")
-        | _set("majority majorityvote majoritylabel consensus final finallabel agreement total")
-        | _set("prediction predicted adjudicated adjudication")
-    ],
+    "tally": [_set("total count n sum votes nvotes numvotes")],
+    "summary": [_STATISTICS | _set("sd totals kappa alpha agreement")],
 }
-# Words that tell what a column is from anywhere in its name.
-_PROSE = _set(
-    "comment comments note notes remark remarks reason reasons rationale explanation "
-    "justification feedback why"
-)
+_CONFIDENCE = _set("confidence conf certainty probability prob")
+_MAJORITY = _set("majority maj consensus")
+# Words that say what a column is from anywhere in its name.
 _WORDS = {
-    "prose": _PROSE,
-    "about a vote": _PROSE
-    | _set("confidence conf certainty time timestamp date seconds secs duration elapsed"),
-    "flag": _set("review reviewed flag flagged check checked unsure sure difficulty difficult"),
-    "about an item": _set("group split set source lang language domain usage batch fold genre"),
-    "person": _PEOPLE | _set("observer reader expert ann human doctor voter label vote rating"),
-    "thing": _THINGS | _CONTENTS | _set("q question case img clip stimulus patient essay"),
+    "confidence": _CONFIDENCE,
+    "majority": _MAJORITY,
+    "gold": _set("gold truth true expected correct reference key adjudicated final"),
+    # Such a column says something about the votes, and is none.
+    "aside": _CONFIDENCE
+    | _STATISTICS
+    | _set("comment comments note notes remark reason rationale explanation feedback")
+    | _set("time timestamp date seconds duration agreement"),
+    # Such a column may hold labels, and yet be no annotator.
+    "other": _set("prediction predicted pred review flag difficulty group split batch fold index"),
+    "person": _PEOPLE | _set("annotators users observer reader expert ann human voter label vote"),
+    "thing": _THINGS | _CONTENTS | _set("q question case img clip stimulus jpg png"),
     "votes": _set("labels votes annotations answers ratings responses judgments judgements"),
-    "respondent": _set("timestamp email respondent responseid startdate submitted"),
 }
 
 
@@ -79,28 +76,20 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold()
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+@lru_cache(maxsize=2**14)
+def words(name: str) -> tuple[str, ...]:
+    """Return the words and the numbers in a name."""
+    return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
-def mentions(name: str, kind: str) -> bool:
+def mentions(name: str, *kinds: str) -> bool:
     """Tell whether a name holds a word of some kind, as "Anna_confidence" does."""
-    return not _WORDS[kind].isdisjoint([*_words(name), plain(name)])
+    return any(not _WORDS[kind].isdisjoint(words(name)) for kind in kinds)
 
 
 def is_id(name: str) -> bool:
-    """Tell names such as "case_id" and "pairID"."""
-    return _words(name)[-1:] == ["id"]
-
-
-def is_text(name: str) -> bool:
-    """Tell a name for an item's content, which serves as its id only if nothing else does."""
-    return plain(name) in _TEXTS
-
-
-def is_aside(name: str) -> bool:
-    """Tell a name that is usual for something other than votes."""
-    return not name or bool(find([name], "remark")) or mentions(name, "about a vote")
+    """Tell names such as "case_id" and "pairIDs"."""
+    return words(name)[-1:] in (("id",), ("ids",))
 
 
 def find(columns: Iterable[str], role: str) -> list[str]:
@@ -113,28 +102,39 @@ def find(columns: Iterable[str], role: str) -> list[str]:
 
 
 def matching(known: Iterable[str], name: str) -> list[str]:
-    """Return the known names that equal one exactly or, failing that, but for case and spacing."""
+    """Return the known names that equal one: exactly, but for case and spacing, or after a dot."""
     known = list(known)
     if name in known:
         return [name]
-    return [other for other in known if plain(other) == plain(name) and plain(name)]
+    alike = [other for other in known if plain(other) == plain(name) and plain(name)]
+    return alike or [other for other in known if other.endswith(f".{name}")]
 
 
 def listed(known: Iterable[str], given: Any) -> list[str]:
-    """Return the names in an option. Text is split at commas, unless it is a known name."""
-    if isinstance(given, str) and given not in known:
-        return split_list(given)
-    return [str(name) for name in as_list(given)]
+    """Return the names in an option. Text is split at commas, unless it is a known name.
+
+    A name with ``*`` or ``?`` stands for the known names that fit it, and one that starts with
+    ``!`` takes names away again. A name that fits nothing is returned as it is.
+    """
+    known, names = list(known), []
+    is_joined = isinstance(given, str) and given not in known
+    for name in split_list(given) if is_joined else map(str, as_list(given)):
+        pattern = name.removeprefix("!").casefold().replace("[", "[[]")
+        is_pattern = re.search(r"^!|[*?]", name) and name not in known
+        fitting = [n for n in known if fnmatchcase(n.casefold(), pattern)] if is_pattern else []
+        if fitting and name.startswith("!"):
+            names = [other for other in names if other not in fitting]
+        else:
+            names += fitting or [name]
+    return names
 
 
 def require(columns: Iterable[str], name: str, option: str) -> str:
     """Return the column that the user named, whatever its case."""
     columns = list(columns)
     if len(found := matching(columns, name)) != 1:
-        raise ValueError(
-            f"Expected one column named {name!r}, but the columns are {preview(columns, 12)}. "
-            f"Name one of them with {option}=."
-        )
+        cause = f"Expected one column named {name!r}, but the columns are {preview(columns, 12)}."
+        raise ValueError(Message(cause, " Name one of them with ", {option: ...}, "."))
     return found[0]
 
 
@@ -144,14 +144,33 @@ def require_all(columns: Iterable[str], given: Any, option: str) -> list[str]:
     return list(dict.fromkeys(require(columns, name, option) for name in listed(columns, given)))
 
 
-def choose(columns: Iterable[str], role: str, given: Any) -> str | None:
-    """Return the named column, or the one that is recognised, or None."""
-    if given is not None:
-        return require(columns, str(given), role)
-    found = find(columns, role)
-    if len(found) > 1:
-        raise ValueError(
-            f"Each of the columns {preview(found)} could hold the {role}. Choose one, as with "
-            f"{advice(**{role: found[0]})}."
-        )
-    return found[0] if found else None
+def common_ends(names: Sequence[str]) -> tuple[str, str]:
+    """Return the start and the end that all names have, without cutting a word or a number."""
+    parts = [re.findall(r"[^\W\d_]+|\d+|[\W_]", name) for name in names]
+    start = commonprefix(parts)
+    end = commonprefix([own[len(start) :][::-1] for own in parts])[::-1]
+    return "".join(start), "".join(end)
+
+
+def briefly(names: Sequence[str], known: Sequence[str]) -> str | list[str]:
+    """Return the value of an option that names these columns, as a pattern if that is shorter."""
+
+    def one_line(some: Iterable[str]) -> list[str]:
+        return [name if name.isprintable() else " ".join(name.split()) for name in some]
+
+    spelled = one_line(names)
+    if len(names) < 3:
+        return spelled[0] if len(names) == 1 and "," not in spelled[0] else spelled
+    pattern, chosen = "*".join(common_ends(names)), set(names)
+    extra = [name for name in listed(known, [pattern]) if name not in chosen]
+    short = [pattern, *(f"!{name}" for name in one_line(extra))]
+    # A short list says more than a pattern with exceptions.
+    is_better = (not extra and pattern != "*") or 4 * len(short) < len(names)
+    if not (is_better and pattern.isprintable() and listed(known, short) == list(names)):
+        return spelled
+    return short if extra or "," in pattern else pattern
+
+
+def is_content(name: str) -> bool:
+    """Tell a name for an item's content, which serves as its id only if nothing else does."""
+    return plain(name) in _NAMES["item"][-1]

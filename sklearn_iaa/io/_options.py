@@ -11,8 +11,8 @@ from typing import Any
 
 # As the item's column, this name means the number of each row.
 ROW_NUMBER = "#"
-# Ends advice that read_annotations cannot follow, since it returns one question.
-IN_READ_QUESTIONS = " (in read_questions)"
+# As the question, this name means every question.
+ALL = "all"
 
 
 def _option(text: str, metavar: str | None = None, default: Any = None) -> Any:
@@ -23,7 +23,8 @@ def _option(text: str, metavar: str | None = None, default: Any = None) -> Any:
 class Options:
     """The arguments of ``read_annotations``; None leaves a choice to the reader.
 
-    Where several names are allowed, they come as a list or as text with commas.
+    Where several names are allowed, they come as a list or as text with commas, and may be
+    patterns.
     """
 
     gold: Any = _option(
@@ -36,7 +37,11 @@ class Options:
     item: Any = _option("The column or columns of item ids; '#' numbers the rows.", "A,B,...")
     annotator: Any = _option("The column that says who voted.", "COLUMN")
     label: Any = _option("With a row per vote, the column of each question.", "A,B,...")
-    annotators: Any = _option("With a row per item, the columns of votes.", "A,B,...")
+    annotators: Any = _option(
+        "With a row per item, the columns of votes, or a pattern such as 'judge_*'.", "A,B,..."
+    )
+    confidence: Any = _option("The column of each vote's confidence, or several.", "A,B,...")
+    proba: Any = _option("The columns of each vote's probabilities, one per class.", "A,B,...")
     question: Any = _option("The questions to read, or all.", "A,B,...")
     checkboxes: Any = _option("The questions whose answers are sets.", "A,B,...")
     order: Any = _option(
@@ -57,16 +62,12 @@ class Options:
     )
     format: str | None = _option("csv, tsv, excel, parquet, json or jsonl.", "NAME")
     sheet: Any = _option("The sheets of a workbook, or the files in a ZIP.", "A,B,...")
+    records: str | None = _option("In nested JSON, the path to the list of records.", "A.B")
     header_row: int | None = _option("The header's row, from 1; 0 if there is none.", "N")
     delimiter: str | None = _option("The character between cells.", "CHAR")
-    encoding: str | None = _option("If not UTF-8, UTF-16 or Windows-1252.", "NAME")
+    encoding: str | None = _option("If the text is not Unicode.", "NAME")
 
 
 def split_list(text: str) -> list[str]:
     """Split text at its commas; double quotes protect one."""
     return next(csv.reader([text], skipinitialspace=True), [])
-
-
-def advice(**options: Any) -> str:
-    """Spell options out for a message. The command line rewords them as its flags."""
-    return " ".join(f"{name}={value!r}" for name, value in options.items())

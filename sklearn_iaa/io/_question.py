@@ -11,19 +11,18 @@ from scipy import sparse
 
 from .._annotations import Annotations, coded_votes, contents_of, majority_codes, with_contents
 from .._annotations.labels import as_list
+from .._annotations.rows import order_is_open
 from .._arrays import Ints
-from .._messages import preview, warn
+from .._messages import Message, preview, warn
 from ..exceptions import InputWarning
-from ._answers import word
-from ._ballots import Ballots
-from ._options import ROW_NUMBER, Options, advice
-from ._spellings import Meanings, checkbox_advice, interpret, is_mark
-from ._table import Column
+from ._cells import is_mark, word
+from ._columns import cells, compact, filled, mapped, texts, uses
+from ._detect.survey import FEW
+from ._forms import PROBA, Choice, kept
+from ._options import ROW_NUMBER, Options
+from ._spellings import Meanings, as_checkboxes, interpret
 
-# So many items with split votes would show a gold column to differ from the majority.
-_ENOUGH_SPLIT_ITEMS = 30
-# Fewer items than this may all have one label by chance.
-_FEW_ITEMS = 10
+_WITHOUT_GOLD = {"gold": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +31,8 @@ class Question:
 
     name: str
     items: pd.Index
-    cast: Ballots  # votes and blanks
-    gold: Ballots
+    cast: pd.DataFrame  # the ballots of votes and blanks
+    gold: pd.DataFrame
     gold_column: str | None  # if all gold comes from a column of the votes' own file
     n_blanks: int = 0  # empty cells that got no ballot
     is_anonymous: bool = False
@@ -43,13 +42,8 @@ class Question:
 
     @property
     def has_row_per_item(self) -> bool:
-        """Whether a row's number could serve as the item's id."""
+        """Whether the files fix the order of the items."""
         return self.layouts <= {"wide", "counts", "lists"}
-
-    @property
-    def is_grid(self) -> bool:
-        """Whether the files may have an entry for each item and annotator, vote or no vote."""
-        return bool(self.layouts) and self.layouts <= {"wide", "transposed", "lists"}
 
 
 def with_notes(votes: Annotations, **notes: Any) -> Annotations:
@@ -57,181 +51,243 @@ def with_notes(votes: Annotations, **notes: Any) -> Annotations:
     return with_contents(votes, notes=contents_of(votes).notes | notes)
 
 
+def _refuse_orphans(cast: pd.DataFrame, question: Question) -> None:
+    for role in ["item"] + ["annotator"] * (not question.is_anonymous):
+        if not (is_filled := filled(cells(cast, role))).all():
+            ways = (
+                [{"item": ROW_NUMBER}] * question.has_row_per_item
+                if role == "item"
+                else [{"anonymous": True}]
+            )
+            rows = preview(np.unique(cast.index[~is_filled]))
+            raise Choice(
+                f"The votes in rows {rows} have no {role}. Fill it in, or delete those rows.", ways
+            )
+
+
+def _from_counts(
+    question: Question, cast: pd.DataFrame, code: Ints, labels: list[Any]
+) -> Annotations:
+    if "confidence" in cast or any(name.startswith(PROBA) for name in cast):
+        raise ValueError(
+            Message(
+                "Probabilities need named annotators. Name their column with ",
+                {"annotator": ...},
+                ".",
+            )
+        )
+    listed = question.classes or labels
+    column = np.array([listed.index(label) for label in labels])[code]
+    times = cast["times"].to_numpy(float) if "times" in cast else np.ones(len(cast))
+    counts = sparse.coo_array(
+        (times, (cast["item"].array.codes, column)), (len(question.items), len(listed))
+    )
+    return Annotations.from_counts(counts.tocsr(), classes=listed, order=question.order)
+
+
+def stated(cast: pd.DataFrame, labels: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the arguments of ``from_long`` that name the ballots' columns of probabilities."""
+    proba = {labels[name.removeprefix(PROBA)]: name for name in cast if name.startswith(PROBA)}
+    return ({"proba": proba} if proba else {}) | (
+        {"confidence": "confidence"} if "confidence" in cast else {}
+    )
+
+
+def _from_long(
+    question: Question, cast: pd.DataFrame, label: Any, labels: Mapping[str, Any], options: Options
+) -> Annotations:
+    names = compact(cells(cast, "annotator"))
+    by_name = np.argsort(texts(names))
+    table = {
+        "task": cast["item"].array.codes,
+        "worker": np.argsort(by_name).astype(np.int32)[names.codes],
+        "label": label,
+    }
+    table |= {name: cast[name].to_numpy() for name in cast.select_dtypes(float)}
+    given, classes = stated(cast, labels), question.classes
+    if "proba" in given and classes is None:
+        classes = sorted({*given["proba"], *label.categories})
+    votes = Annotations.from_long(
+        pd.DataFrame(table, cast.index, copy=False),
+        items=pd.RangeIndex(len(question.items)),
+        classes=classes,
+        repeats=options.repeats,
+        order=question.order,
+        **given,
+    )
+    return with_contents(
+        votes, annotators=pd.Index(texts(names)[by_name].tolist(), name="annotator")
+    )
+
+
 def count_votes(question: Question, labels: Mapping[str, Any], options: Options) -> Annotations:
     """Return the votes, without gold; ``labels`` holds what each text means, or None."""
-    cast = question.cast
-    meant = [labels.get(text) for text in cast.label.texts]
+    cast, given = question.cast, cells(question.cast, "label")
+    meant = [labels.get(text) for text in texts(given)]
     distinct = list(dict.fromkeys(label for label in meant if label is not None))
     position = {label: code for code, label in enumerate(distinct)}
-    code = np.array([position.get(label, -1) for label in meant], np.int32)[cast.label.codes]
-    voted = code >= 0
-    if not voted.any():
+    code = np.array([position.get(label, -1) for label in meant], np.int32)[given.codes]
+    if not (voted := code >= 0).any():
+        cause = f"The file holds no votes (of {len(cast) + question.n_blanks:,} answers, all are "
         raise ValueError(
-            f"The file holds no votes (of {len(cast) + question.n_blanks:,} answers, all are "
-            "blank). Check the export, or name the column with label=."
+            Message(
+                cause, "blank). Check the export, or name the column with ", {"label": ...}, "."
+            )
         )
-    cast, code = cast[voted], code[voted]
+    cast, code = kept(cast, voted), code[voted]
     _refuse_orphans(cast, question)
     if question.is_anonymous:
         votes = _from_counts(question, cast, code, distinct)
     else:
-        names = cast.annotator.compact()
-        by_name = np.argsort(names.texts)
-        table = {
-            "task": cast.item.codes,
-            "worker": np.argsort(by_name).astype(np.int32)[names.codes],
-            "label": pd.Categorical.from_codes(code, pd.Index(distinct, dtype=object)),
-        }
-        votes = Annotations.from_long(
-            pd.DataFrame(table, copy=False),
-            items=pd.RangeIndex(len(question.items)),
-            classes=question.classes,
-            repeats=options.repeats,
-            order=question.order,
-        )
-        votes = with_contents(
-            votes, annotators=pd.Index(names.texts[by_name].tolist(), name="annotator")
-        )
-    votes = with_contents(votes, items=question.items, has_item_ids=True)
+        label = pd.Categorical.from_codes(code, pd.Index(distinct, dtype=object), validate=False)
+        votes = _from_long(question, cast, label, labels, options)
+    is_guessed = not question.has_row_per_item and order_is_open(question.items)
+    votes = with_contents(
+        votes, items=question.items, has_item_ids=True, row_order_guessed=is_guessed
+    )
     return with_notes(votes, blanks=question.n_blanks + int((~voted).sum()))
-
-
-def _refuse_orphans(cast: Ballots, question: Question) -> None:
-    remedies = {
-        "item": f"number the rows with {advice(item=ROW_NUMBER)}"
-        if question.has_row_per_item
-        else "name other columns with item=",
-        "annotator": f"give {advice(anonymous=True)}",
-    }
-    needed = {"item": cast.item} | ({} if question.is_anonymous else {"annotator": cast.annotator})
-    for role, column in needed.items():
-        if not column.filled.all():
-            raise ValueError(
-                f"The votes in rows {preview(np.unique(cast.rows[~column.filled]))} have no "
-                f"{role}. Fill it in, delete those rows, or {remedies[role]}."
-            )
-
-
-def _from_counts(question: Question, cast: Ballots, code: Ints, labels: list[Any]) -> Annotations:
-    listed = question.classes or labels
-    column = np.array([listed.index(label) for label in labels])[code]
-    shape = len(question.items), len(listed)
-    counts = sparse.coo_array((cast.times.astype(float), (cast.item.codes, column)), shape)
-    return Annotations.from_counts(counts.tocsr(), classes=listed, order=question.order)
 
 
 def _check_for_ticks(question: Question, votes: Annotations, options: Options) -> None:
     """Refuse one label beside many blanks, which would give every item that label."""
-    summary = votes.summary
-    if len(votes.classes) > 1 or summary["blanks"] < max(2, 0.1 * summary["votes"]):
+    if len(votes.classes) > 1 or votes.summary["blanks"] < max(2, votes.summary["votes"] / FEW):
         return
-    message = (
-        f"Every answer to {question.name!r} is {preview(votes.classes)[1:-1]} or blank. If blank "
-        f"means not ticked, give {checkbox_advice(question.name, options)}. If it means no vote, "
-        f"give {advice(classes=votes.classes.tolist())}."
+    cause = f"Every answer to {question.name!r} is {preview(votes.classes)[1:-1]} or blank, and a blank may mean not ticked, or no vote."
+    if len(votes) >= FEW:
+        raise Choice(
+            cause, [as_checkboxes(question.name, options), {"classes": votes.classes.tolist()}]
+        )
+    warn(
+        Message(cause, " For the first, give ", as_checkboxes(question.name, options), "."),
+        InputWarning,
     )
-    if len(votes) >= _FEW_ITEMS:
-        raise ValueError(message)
-    warn(message, InputWarning)
 
 
-def _no_gold(column: str, fault: str) -> str:
-    return f"The gold column {column!r} {fault}. If it is not gold, give {advice(gold=False)}."
+def _warn_of_constant_annotators(votes: Annotations) -> None:
+    """Name those who give one label to nearly all items, though the others mostly do not."""
+    coded = coded_votes(votes)
+    if coded.annotator is None or len(votes) < 2 * FEW:
+        return
+    n_votes = np.bincount(coded.annotator, minlength=len(votes.annotators))
+    for who in np.flatnonzero(n_votes >= 0.9 * len(votes))[:100]:
+        own = coded.annotator == who
+        label = coded.label[own][0]
+        if (coded.label[own] == label).all() and (coded.label[~own] != label).sum() > (
+            ~own
+        ).sum() / FEW:
+            warn(
+                f"{votes.annotators[who]!r} gives every item the label {preview(votes.classes[[label]])[1:-1]}, "
+                "and so tells nothing about any. Check that these are an annotator's votes.",
+                InputWarning,
+            )
 
 
 def _check_gold_column(question: Question, column: str) -> None:
     """Refuse a column of gold that mostly holds something else, before it spoils the labels."""
-    voted = {word(text) for text in question.cast.label.uses}
+    voted = {word(text) for text in uses(cells(question.cast, "label"))}
     voted |= {word(str(label)) for label in as_list(question.classes)}
-    gold = question.gold.label.map(lambda text: "" if is_mark(text) else word(text))
-    labels = pd.DataFrame({"item": question.gold.item.codes, "label": gold.tolist()})
-    labels = labels[gold.filled].drop_duplicates()
-    strange = labels["label"][~labels["label"].isin(voted)]
+    gold = mapped(cells(question.gold, "label"), lambda text: "" if is_mark(text) else word(text))
+    labels = pd.DataFrame({"item": question.gold["item"].array.codes, "label": gold.tolist()})
+    labels = labels[filled(gold)].drop_duplicates()
+    strange, twice = (
+        labels["label"][~labels["label"].isin(voted)],
+        labels["item"][labels["item"].duplicated()],
+    )
     if len(strange) > max(2, len(labels) / 2):
-        examples = preview(strange.unique(), 3)
-        raise ValueError(
-            _no_gold(column, f"holds values that nobody voted for, such as {examples}")
-        )
-    if len(twice := labels["item"][labels["item"].duplicated()]):
-        examples = preview(question.items[twice.unique()])
-        raise ValueError(_no_gold(column, f"gives the items {examples} two different labels"))
+        fault = f"holds values that nobody voted for, such as {preview(strange.unique(), 3)}"
+    elif len(twice):
+        fault = f"gives the items {preview(question.items[twice.unique()])} two different labels"
+    else:
+        return
+    raise Choice(f"The gold column {column!r} {fault}, and may be no gold.", [_WITHOUT_GOLD])
 
 
 def _doubt_gold_column(votes: Annotations, column: str) -> None:
     """Warn of a column that only repeats the majority, or that has nothing to do with the votes."""
     known = votes[coded_votes(votes).has_gold & (votes.n_votes > 0)]
-    if len(known) < _ENOUGH_SPLIT_ITEMS:
+    if len(known) < 3 * FEW:
         return
     gold, counts, majority = coded_votes(known).gold, known.counts, majority_codes(known)
-    is_split = np.count_nonzero(counts, axis=1) > 1
+    n_split = np.count_nonzero(np.count_nonzero(counts, axis=1) > 1)
     is_top = counts[np.arange(len(known)), gold] == counts.max(axis=1)
     n_classes = counts.shape[1]
     chance = (
         np.bincount(gold, None, n_classes) @ np.bincount(majority, None, n_classes) / len(gold) ** 2
     )
-    if is_top.all() and is_split.sum() >= _ENOUGH_SPLIT_ITEMS and 2 * len(known) > len(votes):
-        warn(_no_gold(column, "is always the most voted label"), InputWarning)
+    if is_top.all() and n_split >= 3 * FEW and 2 * len(known) > len(votes):
+        fault = "is always the most voted label"
     elif (gold == majority).mean() < chance + 0.1 * (1 - chance):
-        warn(_no_gold(column, "agrees with the votes hardly better than chance"), InputWarning)
+        fault = "agrees with the votes hardly better than chance"
+    else:
+        return
+    warn(
+        Message(
+            f"The gold column {column!r} {fault}. If it is not gold, give ", _WITHOUT_GOLD, "."
+        ),
+        InputWarning,
+    )
 
 
-def with_gold(votes: Annotations, gold: Ballots, labels: Mapping[str, Any]) -> Annotations:
+def with_gold(votes: Annotations, gold: pd.DataFrame, labels: Mapping[str, Any]) -> Annotations:
     """Add the trusted labels; ``labels`` holds what each text means, or None."""
-    meant = np.array([labels.get(text) for text in gold.label.texts], dtype=object)
-    trusted = pd.Series(
-        meant[gold.label.codes], votes.items[gold.item.codes], dtype=object
-    ).dropna()
+    given = cells(gold, "label")
+    meant = np.array([labels.get(text) for text in texts(given)], dtype=object)[given.codes]
+    trusted = pd.Series(meant, votes.items[gold["item"].array.codes], dtype=object).dropna()
     return votes.with_gold(trusted) if len(trusted) else votes
 
 
-def _plain_gold(gold: Column, voted: Mapping[str, int]) -> Column:
-    """Blank out marks such as "-" that nobody voted for, and undo our own CSV's escape."""
-
-    def plain(text: str) -> str:
-        if text[:1] == "'" and text not in voted and text[1:] in voted:
-            return text[1:]
-        return "" if is_mark(text) and word(text) not in map(word, voted) else text
-
-    return gold.map(plain)
-
-
 def interpreted(
-    question: Question, options: Options, uses: Mapping[str, int]
+    question: Question, options: Options, n_votes: Mapping[str, int]
 ) -> tuple[Question, Meanings]:
     """Return the question with its classes and order as labels, and what each spelling means.
 
-    ``uses`` counts the votes for each spelling.
+    ``n_votes`` counts the votes for each spelling.
     """
     if question.gold_column is not None:
         _check_gold_column(question, question.gold_column)
-    order, is_scale = question.order, question.order is not None
+    order, cast = question.order, question.cast
     named = order if question.classes is None and isinstance(order, list) else question.classes
-    known = {**uses, **dict.fromkeys(map(str, as_list(named)), 1)}
-    gold = replace(question.gold, label=_plain_gold(question.gold.label, known))
-    has_gaps = question.n_blanks > 0 or not question.cast.label.filled.all()
+    n_votes = {n.removeprefix(PROBA): 0 for n in cast if n.startswith(PROBA)} | dict(n_votes)
+    known = {*n_votes, *map(str, as_list(named))}
+
+    def plain(text: str) -> str:
+        """Blank out marks such as "-" that nobody voted for, and undo our own CSV's escape."""
+        if text[:1] == "'" and text not in known and text[1:] in known:
+            return text[1:]
+        return "" if is_mark(text) and word(text) not in map(word, known) else text
+
+    gold = question.gold.assign(label=mapped(cells(question.gold, "label"), plain))
+    (spellings := Counter(n_votes)).update(uses(cells(gold, "label")))
+    has_gaps = question.n_blanks > 0 or not filled(cells(cast, "label")).all()
+    is_grid = bool(question.layouts) and question.layouts <= {"wide", "transposed", "lists"}
     meanings = interpret(
-        Counter(uses) + Counter(gold.label.uses),
+        spellings,
         question.name,
         options,
         named,
-        is_scale=is_scale,
-        must_mark_gaps=question.is_grid and not has_gaps,
+        is_scale=order is not None,
+        must_mark_gaps=is_grid and not has_gaps,
     )
-    if meanings.classes is not None:
-        allowed = {*meanings.classes, None}
-        if unknown := [text for text, label in meanings.label_of.items() if label not in allowed]:
-            raise ValueError(
-                f"The labels {preview(unknown)} are not among the classes "
-                f"{preview(meanings.classes)}. List every label in "
-                f"{'order' if question.classes is None else 'classes'}=, or name marks for no "
-                "vote in missing_values=."
+    allowed = {*(meanings.classes or meanings.label_of.values()), None}
+    if unknown := [text for text, label in meanings.label_of.items() if label not in allowed]:
+        cause = (
+            f"The labels {preview(unknown)} are not among the classes {preview(meanings.classes)}. "
+        )
+        option = {"order" if question.classes is None else "classes": ...}
+        raise ValueError(
+            Message(
+                cause,
+                "List every label in ",
+                option,
+                ", or name marks for no vote in ",
+                {"missing_values": ...},
+                ".",
             )
+        )
     if isinstance(order, list):
         order = (
-            meanings.classes
-            if named is order
-            else interpret({}, "", options, order, is_scale=True).classes
-        )
+            meanings if named is order else interpret({}, "", options, order, is_scale=True)
+        ).classes
     elif meanings.is_fractional:
         order = True
     return replace(question, gold=gold, classes=meanings.classes, order=order), meanings
@@ -239,10 +295,11 @@ def interpreted(
 
 def read_choice(question: Question, options: Options) -> Annotations:
     """Return the votes on a question that has one answer."""
-    question, meanings = interpreted(question, options, question.cast.label.uses)
+    question, meanings = interpreted(question, options, uses(cells(question.cast, "label")))
     votes = count_votes(question, meanings.label_of, options)
     if question.classes is None:
         _check_for_ticks(question, votes, options)
+    _warn_of_constant_annotators(votes)
     votes = with_gold(votes, question.gold, meanings.label_of)
     if question.gold_column is not None and options.gold is None:
         _doubt_gold_column(votes, question.gold_column)

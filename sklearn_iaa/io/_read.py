@@ -1,8 +1,6 @@
 """The public readers. They load the rest on first use, so that the command's help is quick."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from ._options import Options
@@ -10,11 +8,12 @@ from ._options import Options
 if TYPE_CHECKING:
     from .._annotations import Annotations
 
-Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+# A path or a data frame, or several.
+Sources = Any
 
 
 def read_annotations(
-    path: Paths,
+    path: Sources,
     *,
     format: str | None = None,
     layout: str | None = None,
@@ -22,6 +21,8 @@ def read_annotations(
     annotator: str | None = None,
     label: Any = None,
     annotators: Any = None,
+    confidence: Any = None,
+    proba: Any = None,
     question: Any = None,
     gold: Any = None,
     classes: Any = None,
@@ -29,6 +30,7 @@ def read_annotations(
     repeats: str = "share",
     merge_spellings: bool = True,
     sheet: Any = None,
+    records: str | None = None,
     header_row: int | None = None,
     delimiter: str | None = None,
     encoding: str | None = None,
@@ -36,18 +38,20 @@ def read_annotations(
     checkboxes: Any = None,
     transpose: bool = False,
     anonymous: bool = False,
-    history: Paths | None = None,
+    history: Sources | None = None,
     keep: Any = None,
 ) -> "Annotations":
     """Read the votes on one question from spreadsheets, or from an annotation tool's exports.
 
-    Each choice that is left at None is read from the file, and where the file is
-    ambiguous the error names the option that settles it. Ids are text, as written, and
-    items keep the file's order. The result's ``summary`` accounts for every row.
+    Each choice that is left at None is read from the file. If several readings make sense,
+    the error lists the options for each, with the numbers of votes and items that it gives.
+    Wherever columns are listed, a pattern such as ``"judge_*"`` may stand for several. Ids are
+    text, as written, and items keep the file's order. The result's ``summary`` accounts for
+    every row.
 
     Parameters
     ----------
-    path : str, path, or list of them
+    path : str, path, DataFrame, or list of them
         The files of one project, which may be compressed as .gz, .bz2, .xz or .zip. The
         limits for each are 1 GB packed or unpacked, 200 million cells, and 100 levels of JSON.
     format : {"csv", "tsv", "excel", "parquet", "json", "jsonl"}, default=None
@@ -63,6 +67,12 @@ def read_annotations(
         The columns of a long table, or of lists.
     annotators : list of str, default=None
         The columns of a wide table that hold votes.
+    confidence : str or list of str, default=None
+        The column of each vote's confidence in its own label, as a share or a percentage.
+        A wide table has one for each annotator who states it, such as "Ann_confidence".
+    proba : list of str, default=None
+        The columns of each vote's probabilities, one for each class and named after it. A
+        wide table has such a set for each voter, such as "gpt_cat" and "gpt_dog".
     question : str, default=None
         The question to read, where the file holds several.
     gold : str, path, list of paths, mapping, Series or False, default=None
@@ -80,10 +90,13 @@ def read_annotations(
         the commonest spelling.
     sheet : str or list of str, default=None
         The sheet of a workbook, or the file in a ZIP. Several are read as several files are.
+    records : str, default=None
+        In nested JSON, the path to the list of records, such as "sentences.responses". Each
+        record keeps its parents' fields.
     header_row : int, default=None
         The number of the header's row, from 1. With 0 the columns are named 1, 2, ...
     delimiter, encoding : str, default=None
-        For text. UTF-8, UTF-16 and Windows-1252 need no ``encoding``.
+        For text. Without ``encoding``, text that is not Unicode is read as Windows-1252.
     order : list, True, or dict of those by question, default=None
         The classes of an ordered scale from lowest to highest, or True for numbers.
         Half points, such as 1.5, are always a scale.
@@ -128,12 +141,12 @@ def read_annotations(
     return questions.popitem()[1]
 
 
-def read_questions(path: Paths, **options: Any) -> dict[str, "Annotations"]:
+def read_questions(path: Sources, **options: Any) -> dict[str, "Annotations"]:
     """Read the votes on several questions, which all get the same items.
 
     Parameters
     ----------
-    path : str, path, or list of them
+    path : str, path, DataFrame, or list of them
         The files of one project.
     **options
         Those of :func:`read_annotations`. ``label`` and ``question`` may list several; by
@@ -168,7 +181,7 @@ def read_questions(path: Paths, **options: Any) -> dict[str, "Annotations"]:
     return _read(path, chosen)
 
 
-def _read(path: Paths, options: Options) -> dict[str, "Annotations"]:
+def _read(path: Sources, options: Options) -> dict[str, "Annotations"]:
     from .._project.sheet.read import with_given_gold
     from ._question import with_notes
     from ._study import read_study

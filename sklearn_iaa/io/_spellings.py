@@ -7,16 +7,24 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._annotations.labels import MAX_CLASSES, as_list
-from .._messages import preview, warn
+from .._messages import Message, preview, warn
 from ..exceptions import InputWarning
 from . import _names
-from ._answers import JOINED, labels_in
-from ._cells import LOST_VALUES, narrow, number_in, text_of, whole_number
-from ._options import IN_READ_QUESTIONS, Options, advice
+from ._cells import (
+    NO_VALUE,
+    SEPARATORS,
+    is_mark,
+    labels_in,
+    narrow,
+    number_in,
+    text_of,
+    whole_number,
+)
+from ._detect.survey import MOST_SCALE_POINTS
+from ._forms import Choice
+from ._options import Options
 
-_BLANK_MARKS = LOST_VALUES | {"null"}
-_DOUBTFUL_MARKS = {"na", "n/a", "none", "-", "\u2013", "\u2014", "?", "."}
-_MOST_SCALE_POINTS = 25
+_JOINED = re.compile(f"[{SEPARATORS}#]")
 # Spellings can outnumber the classes, but not by this much.
 _MOST_SPELLINGS = 20 * MAX_CLASSES
 
@@ -38,53 +46,39 @@ def spelling_key(text: str, merge: bool) -> str:
     return whole_number(text) or (re.sub(r"(?<=\w)\.$", "", folded) if merge else text)
 
 
-def is_mark(text: str) -> bool:
-    """Tell a word that programs or people write for "no value"."""
-    return text.casefold() in _BLANK_MARKS | _DOUBTFUL_MARKS
-
-
-def checkbox_advice(question: str, options: Options) -> str:
+def as_checkboxes(question: str, options: Options) -> dict[str, Any]:
     """Return the option that makes one more question checkboxes."""
     others = _names.listed([], options.checkboxes)
-    return advice(checkboxes=[*others, question] if others else question) + IN_READ_QUESTIONS
+    return {"checkboxes": [*others, question] if others else question}
 
 
-def _multi_label(answer: str, remedy: str) -> str:
-    return (
-        f"The answer {preview([answer])[1:-1]} holds several labels. For such multi-label data, "
-        f"give {remedy}."
-    )
+def _multi_label(answer: str) -> str:
+    return f"The answer {preview([answer])[1:-1]} holds several labels, as in multi-label data."
 
 
-def _one_label(text: str, remedy: str) -> str:
+def _one_label(text: str, way: dict[str, Any]) -> str:
     if len(labels := labels_in(text)) > 1:
-        raise ValueError(_multi_label(text, remedy))
+        raise Choice(_multi_label(text), [way])
     return "".join(labels)
 
 
-def _refuse_joined(labels: set[str], remedy: str) -> None:
+def _refuse_joined(labels: set[str], way: dict[str, Any]) -> None:
     """Refuse an answer whose parts all occur in other answers, and some of them alone."""
-    parts_of = {label: {part.strip() for part in JOINED.split(label)} for label in sorted(labels)}
+    parts_of = {label: {part.strip() for part in _JOINED.split(label)} for label in sorted(labels)}
     uses = Counter(part for parts in parts_of.values() for part in parts)
     for label, parts in parts_of.items():
-        if (
-            len(parts) > 1
-            and parts & labels
-            and (all(uses[part] > 1 for part in parts) or "|" in label or "\n" in label)
-        ):
-            raise ValueError(
-                f"{_multi_label(label, remedy)} If it is a class of its own, list all labels in "
-                "classes=."
-            )
+        is_sure = "|" in label or "\n" in label
+        if len(parts) > 1 and parts & labels and (is_sure or all(uses[part] > 1 for part in parts)):
+            otherwise = " If it is a class of its own, list all labels in "
+            raise Choice(Message(_multi_label(label), otherwise, {"classes": ...}, "."), [way])
 
 
 def _refuse_scores(labels: set[str]) -> None:
     fractions = sorted(t for t in labels if number_in(t) is not None and not whole_number(t))
-    if len(fractions) > _MOST_SCALE_POINTS:
-        raise ValueError(
-            f"The labels are continuous values, such as {preview(fractions, 3)}. Bin them, choose "
-            "another column with label=, or list the allowed values in classes=."
-        )
+    if len(fractions) > MOST_SCALE_POINTS:
+        cause = f"The labels are continuous values, such as {preview(fractions, 3)}. Bin them, "
+        remedy = "choose another column with ", {"label": ...}, ", or list the allowed values in "
+        raise ValueError(Message(cause, *remedy, {"classes": ...}, "."))
 
 
 def _guess_marks(labels: set[str], must_mark_gaps: bool) -> dict[str, str]:
@@ -93,19 +87,19 @@ def _guess_marks(labels: set[str], must_mark_gaps: bool) -> dict[str, str]:
     others = labels - marks
     negative = sorted(text for text in others if text[0] == "-" and all(map(whole_number, others)))
     if must_mark_gaps and len(negative) == 1 and others != {"-1", "1"}:
-        raise ValueError(
-            f"The value {negative[0]} may mean no vote, or may be a label. Give "
-            f"{advice(missing_values=int(negative[0]))} for the first, or "
-            f"{advice(classes=sorted(map(int, others)))} for the second."
-        )
+        ways = [{"missing_values": int(negative[0])}, {"classes": sorted(map(int, others))}]
+        raise Choice(f"The value {negative[0]} may mean no vote, or may be a label.", ways)
     are_numbers = all(number_in(text) is not None for text in others)
     verdicts = {}
     for mark in sorted(marks):
         is_gap = must_mark_gaps and "+" not in labels and mark.casefold() not in ("none", "?")
-        is_blank = mark.casefold() in _BLANK_MARKS or are_numbers or is_gap
+        is_blank = mark.casefold() in NO_VALUE or are_numbers or is_gap
         verdicts[mark] = "no vote" if is_blank else "a class"
-        remedy = "list all labels in classes=" if is_blank else "name it in missing_values="
-        warn(f"{mark!r} was read as {verdicts[mark]}. If that is wrong, {remedy}.", InputWarning)
+        remedy = (
+            ("list all labels in ", "classes") if is_blank else ("name it in ", "missing_values")
+        )
+        said = f"{mark!r} was read as {verdicts[mark]}. If that is wrong, {remedy[0]}"
+        warn(Message(said, {remedy[1]: ...}, "."), InputWarning)
     return verdicts
 
 
@@ -146,16 +140,15 @@ def interpret(
     cell for every vote that could be cast and no empty one, so a gap would need a mark.
     """
     if len(uses) > _MOST_SPELLINGS:
-        raise ValueError(
-            f"Got {len(uses):,} different labels, such as {preview(list(uses), 3)}, and the limit "
-            f"is {MAX_CLASSES:,} classes. Name the column that holds the labels with label=."
-        )
+        cause = f"Got {len(uses):,} different labels, such as {preview(list(uses), 3)}, and the "
+        remedy = f"limit is {MAX_CLASSES:,} classes. Name the column that holds the labels with "
+        raise ValueError(Message(cause, remedy, {"label": ...}, "."))
 
     def key(text: str) -> str:
         return spelling_key(text, options.merge_spellings)
 
-    remedy = checkbox_advice(question, options)
-    answers = {text: _one_label(text, remedy) for text in uses}
+    way = as_checkboxes(question, options)
+    answers = {text: _one_label(text, way) for text in uses}
     weights: Counter[str] = Counter()
     for text, answer in answers.items():
         weights[answer] += uses[text]
@@ -173,7 +166,7 @@ def interpret(
     else:
         given = {key(text_of(mark)) for mark in as_list(options.missing_values)}
         blank = {label for label in labels if key(label) in given}
-        blank |= {label for label in labels - exact if label.casefold() in _BLANK_MARKS}
+        blank |= {label for label in labels - exact if label.casefold() in NO_VALUE}
         marks = dict.fromkeys(sorted(blank), "no vote")
     labels -= {mark for mark, verdict in marks.items() if verdict == "no vote"}
     typed = _typed(labels, is_scale)
@@ -181,7 +174,7 @@ def interpret(
     if named is None:
         _refuse_scores(labels)
         if not is_fractional and not is_split:
-            _refuse_joined(labels, remedy)
+            _refuse_joined(labels, way)
     classes = [typed[spelled[text]] for text in listed if spelled[text] in typed]
     label_of = {text: typed.get(spelled[answer]) for text, answer in answers.items()}
     return Meanings(label_of, None if named is None else classes, is_fractional, merged, marks)

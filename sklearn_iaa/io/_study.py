@@ -1,216 +1,318 @@
-"""What was read from a user's files, in the form that the rest of the package uses."""
+"""The one way through: from sources to documents, Specs, ballots, and Annotations."""
 
+import gc
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas import Categorical
 
 from .._annotations import Annotations
-from . import _ballots
-from ._answers import is_free_text
-from ._ballots import Ballots, Reading
+from .._messages import Message, preview
+from . import _names
+from ._account import Account, each_once, texts_by_item
+from ._advice import Entries, advising
 from ._checkboxes import read_checkboxes
-from ._formats import load, workbook
-from ._layouts import LAYOUTS, PLAIN, label_studio, read_layout, roles
+from ._columns import cells, column_of, constant, filled, from_codes, groups, stacked, texts, uses
+from ._detect.documents import Source
+from ._detect.files import detect, within
+from ._detect.questions import choose_questions, orders_of
+from ._detect.table import PLAIN
+from ._exports import TOOLS, doccano, read_export
+from ._forms import Choice, Poll, all_ballots, ballots, is_about, kept
+from ._layouts import read_layout
 from ._options import Options
-from ._project import _Pool, _refuse_lone_annotator, check_options
-from ._question import read_choice, with_notes
-from ._selection import choose_questions, orders_of
-from ._sources import all_items, as_paths, kept_columns, read_files
-from ._table import Column, Table, varies_within
+from ._question import Question, read_choice, with_notes
+from ._sources import as_sources, check_options, name_of, open_all, sort_gold
 
 
-def _frame(table: Table) -> pd.DataFrame:
-    return pd.DataFrame({name: table[name].tolist() for name in table}, table.rows, dtype=object)
+@contextmanager
+def _without_collecting_garbage() -> Iterator[None]:
+    """Pause the collector, which would search millions of new records for cycles many times."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
-def item_ids(frame: pd.DataFrame, names: list[str]) -> pd.Series:
-    """Return each row's item."""
-    table = Table({name: Column.of(frame[name].tolist()) for name in names}, np.arange(len(frame)))
-    return pd.Series(roles.item_ids(table, names).tolist(), frame.index, dtype=object)
+def _located(ids: Categorical, items: pd.Index) -> Categorical:
+    """Recode ids by their position among the items. Any other id becomes empty."""
+    if ids.categories is items:
+        return ids
+    if not len(ids):
+        return from_codes(ids.codes, [])
+    position = items.get_indexer(ids.categories)
+    return from_codes(np.where(position < 0, len(items), position)[ids.codes], [*items, ""])
 
 
-class Account:
-    """How one file, one member of a ZIP or one sheet was read."""
-
-    def __init__(self, reading: Reading, account: _ballots.Account) -> None:
-        vars(self).update(vars(account))
-        self._reading = reading
-        self.item_columns = list(reading.item_columns)
-        self.has_row_numbers = (
-            account.layout in ("wide", "counts", "lists") and not self.item_columns
-        )
-        self.items = pd.Index(all_items([(reading, account)])[0].texts, dtype=str, name="item")
-        self.fields = list(reading.fields)
-        is_own = getattr(LAYOUTS[account.layout], "is_own_field", lambda name: False)
-        answers = reading.ballots.question.uses
-        self.data_fields = [n for n in self.fields if not is_own(n) and n not in answers]
-
-    @property
-    def annotators(self) -> pd.Index:
-        """The names of those who voted."""
-        return pd.Index(list(self._reading.ballots.annotator.uses), dtype=object)
-
-    def varies(self, name: str) -> bool:
-        """Tell whether an item's rows differ in a column."""
-        return varies_within(self._reading.items, self._reading.fields[name])
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(name)
-
-    @property
-    def text_columns(self) -> list[str]:
-        """The ignored columns that hold the item's text."""
-        fields, items = self._reading.fields, self._reading.items
-        return [
-            name
-            for name in (self.fields if self.layout in PLAIN else self.data_fields)
-            if name not in self.item_columns
-            and is_free_text(fields[name][np.unique(items.codes, return_index=True)[1]])
-            and not varies_within(items, fields[name])
-        ]
-
-    def texts(self, names: list[str]) -> pd.DataFrame:
-        """Return each item's text in some columns."""
-        ids = Column.of(self.items.tolist())
-        options = Options(keep=[name for name in names if name in self.fields])
-        kept = kept_columns([(self._reading, self)], ids, options)  # type: ignore[list-item]
-        return pd.DataFrame({name: kept.get(name, "") for name in names}, self.items)
+def _with_empty_answers(cast: pd.DataFrame, polls: list[Poll]) -> pd.DataFrame:
+    """Add an empty answer for each annotator who saw an item, and ticked nothing."""
+    seen = [p.ballots[~filled(cells(p.ballots, "reason"))] for p in polls if p.omits_empty_answers]
+    both = all_ballots([cast, *seen])
+    who = groups(cells(both, "item").codes, cells(both, "annotator").codes)
+    first = np.unique(who, return_index=True)[1]
+    silent = both.iloc[first[first >= len(cast)]]
+    return all_ballots([cast, silent.assign(label=constant("", len(silent)))])
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """What was read from a user's files."""
+    """What was read from a user's files.
 
+    Every entry of ``questions`` has the same items: first the ``n_batch`` of the files
+    themselves, in their order, and then those that only the history has. The labels are
+    interpreted when ``questions`` is first used, so that gold can be added before.
+    """
+
+    sources: list[Source] = field(repr=False)
     options: Options
-    accounts: list[Account]
+    accounts: list[Account]  # one for each table
     question_names: list[str]
-    other_questions: list[str]
+    other_questions: list[str]  # those that the files answer too, and that are not read
     n_batch: int
+    # Text with a row per item: the columns that together name the item, then those of keep=.
     kept: pd.DataFrame
-    gold_sources: list[Any]
-    _pool: _Pool = field(repr=False)
+    _ballots: pd.DataFrame = field(repr=False)
+    _ids: pd.Index = field(repr=False)  # the items, as the ballots hold them
     _boxes: list[str]
+    _given_gold: pd.DataFrame = field(repr=False, default_factory=lambda: all_ballots([]))
 
     @property
     def items(self) -> pd.Index:
         """The ids of the batch, and then of the history."""
         return self.kept.index
 
+    @property
+    def gold_sources(self) -> list[Any]:
+        """The files, tables and mappings that gold= names. They are for the caller to read."""
+        return sort_gold(self.options)[1]
+
     def with_gold(self, table: pd.DataFrame) -> "Study":
-        """Return the study with these trusted labels."""
-        texts = {name: Column.of(table[name].tolist()) for name in ("item", "question", "label")}
-        gold = Ballots.of(np.arange(1, len(table) + 1), **texts)
-        return replace(self, _pool=replace(self._pool, given_gold=gold))
+        """Return the study with the trusted labels in the columns item, question and label."""
+        given = {name: column_of(table[name].tolist()) for name in ("item", "question", "label")}
+        return replace(self, _given_gold=ballots(np.arange(1, len(table) + 1), **given))
 
     @cached_property
-    def _entries(self) -> dict[str, dict[str, Annotations]]:
-        pool, names, found = self._pool, self.question_names, {}
-        options = pool.options
-        orders = orders_of(pool.ballots, [n for n in names if n not in self._boxes], options.order)
-        for name in names:
-            question = pool.question(name, name in self._boxes, orders.get(name))
+    def entries(self) -> Entries:
+        """Each question as the annotators saw it, with its votes or those on each checkbox."""
+        with _advising(self.sources, self.options):
+            return self._count()
+
+    @property
+    def questions(self) -> dict[str, Annotations]:
+        """The votes on each question, and on each checkbox under a name like "topics/billing"."""
+        return {key: votes for found in self.entries.values() for key, votes in found.items()}
+
+    @property
+    def asked(self) -> dict[str, list[str]]:
+        """Each question as the annotators saw it, with its keys in ``questions``."""
+        return {name: list(found) for name, found in self.entries.items()}
+
+    @property
+    def checkboxes(self) -> dict[str, dict[str, str]]:
+        """For each checkbox question, its options' names and their keys in ``questions``."""
+        return {n: {key.removeprefix(f"{n}/"): key for key in self.entries[n]} for n in self._boxes}
+
+    def _gold(self, name: str, options: Options) -> tuple[pd.DataFrame, str | None]:
+        """Return a question's gold, and its column if no labels were given, which overrule it."""
+        accounts = self.accounts if options.gold is not False else []
+        parts = []
+        for gold in all_ballots([account.poll.gold for account in accounts]), self._given_gold:
+            gold = gold[is_about(gold, name)]
+            item = _located(cells(gold, "item"), self._ids)
+            parts.append((item.codes[filled(item)], cells(gold, "label")[filled(item)]))
+        (own, own_label), (given, label) = parts
+        stays = ~np.isin(own, given[filled(label)])
+        item = Categorical.from_codes(
+            np.concatenate([own[stays], given]), self._ids, validate=False
+        )
+        columns = [a.columns["gold"] for a in accounts if "gold" in a.columns and not len(given)]
+        gold = ballots(np.arange(len(item)), item=item, label=stacked([own_label[stays], label]))
+        return gold, next((column for column in columns if isinstance(column, str)), None)
+
+    def _question(self, name: str, options: Options, order: Any) -> Question:
+        polls, cast = [account.poll for account in self.accounts], self._ballots
+        cast = kept(cast, is_about(cast, name) & ~filled(cells(cast, "reason")))
+        cast = _with_empty_answers(cast, polls) if name in self._boxes else cast
+        listed = list(dict.fromkeys(label for poll in polls for label in poll.classes))
+        return Question(
+            name,
+            self.items,
+            cast.assign(item=_located(cells(cast, "item"), self._ids)),
+            *self._gold(name, options),
+            n_blanks=sum(poll.n_blanks for poll in polls),
+            is_anonymous=options.anonymous or any(poll.is_anonymous for poll in polls),
+            layouts=frozenset(account.layout for account in self.accounts),
+            classes=listed
+            or (
+                None
+                if options.classes is None
+                else _names.listed([], options.classes)
+                if isinstance(options.classes, str)
+                else list(options.classes)
+            ),
+            order=order,
+        )
+
+    def _summary(self, name: str) -> dict[str, Any]:
+        """Return what a question's summary says of the files, in built-in types."""
+        first, accounts, cast = self.accounts[0], self.accounts, self._ballots
+        skipped = Counter(uses(cells(cast, "reason")[is_about(cast, name)]))
+        skipped["other questions"] = int(np.count_nonzero(~is_about(cast, *self.question_names)))
+        summary: dict[str, Any] = {"format": first.format, "layout": first.layout}
+        summary |= {key: value for key in ("encoding", "sheet") if (value := getattr(first, key))}
+        if first.layout in PLAIN or first.ignored_columns:
+            ignored = dict.fromkeys(n for account in accounts for n in account.ignored_columns)
+            summary |= {"columns": first.columns, "ignored_columns": list(ignored)}
+        summary |= {"files": [account.name for account in accounts]} if len(accounts) > 1 else {}
+        summary["skipped"] = dict(sum((account.skipped for account in accounts), +skipped))
+        is_named = (
+            not all(account.poll.is_unnamed for account in accounts)
+            or name == self.options.question
+        )
+        summary |= {"question": name} if is_named else {}
+        has_history = any(account.is_history for account in accounts)
+        return summary | ({"history": len(self.items) - self.n_batch} if has_history else {})
+
+    def _check_lone_annotator(self, votes: Annotations) -> None:
+        """Refuse one annotator where the user may have expected several."""
+        first, options = self.accounts[0], self.options
+        if len(votes.annotators) != 1 or len(self.accounts) > 1 or votes.summary["gold"]:
+            return
+        if (
+            first.layout in TOOLS
+            and 2 * votes.summary["repeats"] >= len(votes) > 1
+            and options.repeats == "share"
+        ):
+            cause = f"All votes are by {votes.annotators[0]!r}, several on each item, so people may have shared that account."
+            raise Choice(cause, [{"anonymous": True}, {"repeats": "last"}])
+        is_guessed = first.layout == "wide" and not (
+            options.annotators or options.proba or options.confidence
+        )
+        if is_guessed and all(filled(cells(first.poll.fields, n)).any() for n in first.fields):
+            raise ValueError(
+                Message(
+                    f"Of the columns {preview(first.fields, 12)}, only one seems to hold votes. One annotator needs ",
+                    {"gold": ...},
+                    " or ",
+                    {"history": ...},
+                    ". Otherwise name the columns of votes with ",
+                    {"annotators": ...},
+                    " or, for a row per vote, with ",
+                    {"item": ...},
+                    ", ",
+                    {"annotator": ...},
+                    " and ",
+                    {"label": ...},
+                    ".",
+                )
+            )
+
+    def _count(self) -> Entries:
+        options, found = sort_gold(self.options)[0], {}
+        choices = [name for name in self.question_names if name not in self._boxes]
+        orders = orders_of(self._ballots, choices, options.order)
+        for name in self.question_names:
+            question = self._question(name, options, orders.get(name))
             if name in self._boxes:
                 entries = read_checkboxes(question, options)
             else:
                 entries = {name: read_choice(question, options)}
-                _refuse_lone_annotator(entries[name], pool.sources, options)
-            notes = pool.summary(name, names)
-            notes |= {"history": len(self.items) - self.n_batch} if options.history else {}
-            found[name] = {entry: with_notes(votes, **notes) for entry, votes in entries.items()}
+                if not self.gold_sources:
+                    self._check_lone_annotator(entries[name])
+            notes = self._summary(name)
+            found[name] = {key: with_notes(votes, **notes) for key, votes in entries.items()}
         return found
 
-    @property
-    def questions(self) -> dict[str, Annotations]:
-        """The votes on each question, and on each option of a checkbox question."""
-        return {e: votes for entries in self._entries.values() for e, votes in entries.items()}
 
-    @property
-    def asked(self) -> dict[str, list[str]]:
-        """Each question as the annotators saw it, with its entries in ``questions``."""
-        return {name: list(entries) for name, entries in self._entries.items()}
+def _reconciled(polls: list[Poll], names: list[str], options: Options) -> list[Poll]:
+    """Make several files agree on the name of their one question."""
+    if len({poll.is_anonymous for poll in polls}) > 1 and not options.anonymous:
+        nameless = [name for name, poll in zip(names, polls, strict=True) if poll.is_anonymous]
+        raise Choice(
+            f"The files {preview(nameless)} do not say who voted, and the others do.",
+            [{"anonymous": True}],
+        )
+    asked = [list(uses(cells(poll.ballots, "question"))) for poll in polls]
+    named = {q for poll, own in zip(polls, asked, strict=True) if not poll.is_unnamed for q in own}
+    if len(polls) == 1 or len(named) > 1:
+        return polls
+    name = next(iter(named or asked[0]), "")
 
-    @property
-    def checkboxes(self) -> dict[str, dict[str, str]]:
-        """For each checkbox question, its options' names and their entries in ``questions``."""
-        return {n: {e.removeprefix(f"{n}/"): e for e in self._entries[n]} for n in self._boxes}
+    def renamed(cast: pd.DataFrame) -> pd.DataFrame:
+        return cast.assign(question=constant(name, len(cast)))
 
-
-def read_study(source: Any, options: Options) -> Study:
-    """Read one file or several, or a data frame, and the history that the options name."""
-    if isinstance(source, pd.DataFrame):
-        with TemporaryDirectory() as folder:
-            source.to_csv(path := Path(folder, "frame.csv"), index=source.index.name is not None)
-            return read_study(path, options)
-    check_options(options)
-    given = options
-    golds = list(options.gold) if isinstance(options.gold, list | tuple) else [options.gold]
-    columns = [g for g in golds if isinstance(g, str) and not Path(g).is_file() and "." not in g]
-    others = [
-        g for g in golds if g is not None and g is not False and not any(g is c for c in columns)
+    return [
+        replace(p, ballots=renamed(p.ballots), gold=renamed(p.gold)) if p.is_unnamed else p
+        for p in polls
     ]
-    unused = False if any(g is False for g in golds) else None
-    options = replace(options, gold=next(iter(columns), unused), keep=options.keep or [])
-    sources = read_files(as_paths(source), as_paths(options.history), options)
-    in_time = sorted(sources, key=lambda source: not source[1].is_history)
-    ballots = Ballots.concat([reading.ballots for reading, _ in in_time])
-    has_label_columns = any(account.layout in (*PLAIN, "doccano") for _, account in sources)
-    names, boxes = choose_questions(ballots, options, has_label_columns)
-    ids, n_batch = all_items(sources)
-    items = pd.Index(ids.texts, dtype=str, name="item")
+
+
+def _kept(accounts: list[Account], ids: pd.Index, options: Options) -> dict[str, Any]:
+    """Return each item's text in the parts of its id, and in the kept columns."""
+    known = list(dict.fromkeys(name for account in accounts for name in account.fields))
+    parts = accounts[0].item_columns
+    names = [*parts * (len(parts) > 1), *_names.require_all(known, options.keep, "keep")]
+    item = _located(stacked([account.poll.items for account in accounts]), ids) if names else None
+    columns = {n: stacked([cells(account.poll.fields, n) for account in accounts]) for n in names}
+    return {name: texts_by_item(item, column, len(ids)) for name, column in columns.items()}
+
+
+@_without_collecting_garbage()
+def _gather(sources: list[Source], given: Options) -> Study:
+    options = sort_gold(given)[0]
+    plans, polls = detect(open_all(sources, options), options), []
+    for plan in plans:
+        with within(plan.document.title, len(plans) > 1):
+            is_export = plan.spec.layout in TOOLS
+            polls.append(
+                read_export(plan.spec.layout, plan.document, options)
+                if is_export
+                else read_layout(plan.document, plan.spec)
+            )
+    layouts = {plan.spec.layout for plan in plans}
+    if options.gold and not any(len(p.gold) for p in polls) and layouts.isdisjoint(PLAIN):
+        cause = f"There is no file {options.gold!r}. For a tool's export, "
+        raise ValueError(Message(cause, {"gold": ...}, " names a file of items and labels."))
+    if layouts == {"doccano"} and options.checkboxes is not None:
+        doccano.check_empty_answers(polls)
+    polls = _reconciled(polls, [plan.document.title for plan in plans], options)
+    accounts = list(map(Account, plans, polls))
+    # The history comes first, so that with repeats="last" the batch has the last word.
+    cast = all_ballots([a.poll.ballots for a in sorted(accounts, key=lambda a: not a.is_history)])
+    names, boxes = choose_questions(cast, options, not layouts.isdisjoint([*PLAIN, "doccano"]))
+    ids = each_once(stacked([poll.items for poll in polls]))
+    batch = [account.poll.items for account in accounts if not account.is_history]
+    n_batch = len(ids.categories if len(batch) == len(polls) else uses(stacked(batch)))
+    items = pd.Index(texts(ids), dtype=str, name="item")
+    others = [name for name in uses(cells(cast, "question")) if name not in names]
+    columns = pd.DataFrame(_kept(accounts, ids.categories, options), items, dtype=object)
     return Study(
-        given,
-        [Account(*source) for source in sources],
-        names,
-        [name for name in ballots.question.uses if name not in names],
-        n_batch,
-        pd.DataFrame(kept_columns(sources, ids, options), items),
-        others,
-        _Pool(sources, ballots, ids, items, Ballots.of([]), options),
-        boxes,
+        sources, given, accounts, names, others, n_batch, columns, cast, ids.categories, boxes
     )
 
 
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """A table of a file, as text."""
-
-    name: str
-    frame: pd.DataFrame
-    tool: str | None = None
-    answers: pd.DataFrame | None = None
+def count_all(sources: list[Source], options: Options) -> Entries:
+    """Read and count the votes, and leave any ``Choice`` to the caller."""
+    return _gather(sources, options)._count()
 
 
-def read_sheets(path: Path) -> list[Sheet]:
-    """Return every table of a file, with no guess about its columns."""
-    options = Options()
-    if path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
-        import python_calamine as calamine
+def _advising(sources: list[Source], options: Options) -> AbstractContextManager[None]:
+    name = name_of(sources[0]) if len(sources) == 1 else "These files"
+    return advising(name, options, lambda other: count_all(sources, other))
 
-        with workbook.limits.damaged_as("a workbook", calamine.CalamineError):
-            book = calamine.load_workbook(path)
-            options = Options(
-                sheet=[n for n in book.sheet_names if book.get_sheet_by_name(n).start]
-            )
-    sheets = []
-    for document in load(path, options):
-        name = document.sheet or document.name
-        tools = (t for t in LAYOUTS if t not in (*PLAIN, "doccano"))
-        tool = next((t for t in tools if LAYOUTS[t].recognise(document, Options())), None)
-        if tool is None:
-            sheets.append(Sheet(name, _frame(document.table)))
-            continue
-        reading = read_layout(tool, document, Options(keep=[], gold=False, question="all"))
-        is_flat = tool == "label-studio" and not label_studio.is_nested(document)
-        ballots = reading.ballots
-        texts = ("item", "annotator", "question", "label", "reason")
-        answers = pd.DataFrame(
-            {"row": ballots.rows} | {n: vars(ballots)[n].tolist() for n in texts}
-        )
-        table = label_studio.flat_table(document) if is_flat else reading.fields
-        sheets.append(Sheet(name, _frame(table), tool, answers))
-    return sheets
+
+def read_study(source: Any, options: Options) -> Study:
+    """Read files or data frames, and the history that the options name."""
+    check_options(options)
+    sources = as_sources(source)
+    with _advising(sources, options):
+        return _gather(sources, options)

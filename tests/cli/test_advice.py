@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import shlex
 import zipfile
 from pathlib import Path
@@ -11,10 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sklearn_iaa.cli._console import in_flags
-from sklearn_iaa.cli._source import with_source
-
-from .running import run
+from ..io.pasting import read, readings
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -85,7 +81,7 @@ KINDS = {
     ),
     "anonymous with a number": (
         LONG[["id", "label"]].assign(x=noise(range(4))),
-        "--anonymous",
+        "",
         False,
     ),
     "an unusual name for the annotator": (LONG.rename(columns={"rater": "who"}), "", True),
@@ -95,11 +91,11 @@ KINDS = {
         True,
     ),
     "an item of two columns": (halves(LONG), "--item id,system", True),
-    "a wide item of two columns": (halves(WIDE), "--item id,system", True),
+    "a wide item of two columns": (halves(WIDE), "", True),
     "unusual ids": (WIDE.rename(columns={"id": "scanID"}).assign(text=TEXTS), "", True),
     "unnamed ids beside a group": (
         WIDE.rename(columns={"id": "ref"}).assign(site=noise(["x", "y"], WIDE)),
-        "--annotators Ann,Bo,Cy",
+        "",
         True,
     ),
     "gold that is a mean": (WIDE.assign(gold=RNG.rand(len(IDS)).round(2)), "--no-gold", True),
@@ -143,37 +139,15 @@ SAVED = {
     ),
     "workbook": lambda table: table.to_excel("votes.xlsx", index=False, startrow=2, startcol=1),
 }
-FLAG = re.compile(r"(?:[Gg]ive|with) (--[\w-]+(?: '[^']*'| (?!or\b|for\b)\S+?)?)(?=[.,]? |\.$)")
 
 
-@pytest.fixture(scope="module")
-def read():
-    """Return what reads the files on a command line, as every command does, and fits nothing."""
-    import typer
-
-    app, projects = typer.Typer(), []
-    app.command()(with_source(lambda source: projects.append(source.read())))
-    command = typer.main.get_command(app)
-
-    def read(*arguments):
-        command.main(list(map(str, arguments)), standalone_mode=False)
-        return projects.pop()
-
-    return read
-
-
-def following_advice(read, path, flags):
-    """Read a file, by the flags if a refusal offers them. All that it offers must be accepted."""
+def following_advice(path, flags):
+    """Read a file at once or, given flags, by the one listed reading that has them all."""
+    found = readings(path)
     if not flags:
-        return read(path)
-    with pytest.raises(ValueError, match="=") as refusal:
-        read(path)
-    offered = FLAG.findall(in_flags(refusal.value))
-    assert flags in offered
-    for other in offered:
-        if other not in (flags, "--layout wide", "--item"):
-            read(path, *shlex.split(other))
-    return read(path, *shlex.split(flags))
+        assert list(found) == [""]
+    words = set(shlex.split(flags))
+    return next(study for listed, study in found.items() if words <= set(shlex.split(listed)))
 
 
 def assert_right(project, is_named, counts=COUNTS):
@@ -188,23 +162,23 @@ def assert_right(project, is_named, counts=COUNTS):
 
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_table(read, kind, saved):
+def test_a_table(kind, saved):
     table, flags, is_named = KINDS[kind]
     if (kind, saved) == ("unnamed ids beside a group", "R's write.table"):
         table = table.set_index("ref")  # the rows' names would be taken before such a column
     SAVED[saved](table)
-    assert_right(following_advice(read, next(Path().iterdir()), flags), is_named)
+    assert_right(following_advice(next(Path().iterdir()), flags), is_named)
 
 
-def test_counts_with_uneven_totals(read):
+def test_counts_with_uneven_totals():
     UNEVEN.to_csv("votes.csv", index=False)
-    assert_right(following_advice(read, "votes.csv", "--layout counts"), False, UNEVEN)
+    assert_right(following_advice("votes.csv", "--layout counts"), False, UNEVEN)
     assert read("votes.csv", "--layout", "wide").questions["label"].summary["votes"] == 120
 
 
-def test_a_faulty_count_is_refused_and_loses_no_class(read):
+def test_a_faulty_count_is_refused_and_loses_no_class():
     COUNTS.astype(str).replace({"cat": {"3": "3.0E+0"}}).to_csv("votes.csv", index=False)
-    assert_right(following_advice(read, "votes.csv", "--layout counts"), False)
+    assert_right(following_advice("votes.csv", "--layout counts"), False)
     COUNTS.assign(cat=["many", *COUNTS["cat"][1:]]).to_csv("votes.csv", index=False)
     with pytest.raises(ValueError, match="Row 2 holds 'many' under 'cat'"):
         read("votes.csv", "--layout", "counts")
@@ -241,17 +215,17 @@ DOCUMENTS = {
 
 
 @pytest.mark.parametrize("kind", DOCUMENTS)
-def test_json(read, kind):
+def test_json(kind):
     document, flags, is_named = DOCUMENTS[kind]
     Path("votes.json").write_text(json.dumps(document))
-    assert_right(following_advice(read, "votes.json", flags), is_named)
+    assert_right(following_advice("votes.json", flags), is_named)
 
 
-def test_lists_of_counts(read):
+def test_lists_of_counts():
     Path("a.json").write_text(
         json.dumps([{"id": i, "n": list(t.values())} for i, t in TALLIES.items()])
     )
-    with pytest.raises(ValueError, match="layout='counts' label='n'"):
+    with pytest.raises(ValueError, match="layout='counts', label='n'"):
         read("a.json")
     assert_right(
         read("a.json", "--layout", "counts", "--label", "n", "--classes", ",".join(PETS)), False
@@ -265,15 +239,15 @@ def test_lists_of_counts(read):
         ("people.csv", "name,age\nAnn,3\n", "--sheet votes.csv"),
     ],
 )
-def test_a_zip_with_another_file(read, other, text, flags):
+def test_a_zip_with_another_file(other, text, flags):
     with zipfile.ZipFile("a.zip", "w") as archive:
         archive.writestr(other, text)
         archive.writestr("votes.csv", WIDE.to_csv(index=False))
-    assert_right(following_advice(read, "a.zip", flags), True)
+    assert_right(following_advice("a.zip", flags), True)
 
 
 @pytest.mark.parametrize("heading", ["label", "pet", "{}"])
-def test_a_sheet_for_each_annotator(read, heading):
+def test_a_sheet_for_each_annotator(heading):
     with pd.ExcelWriter("a.xlsx") as book:
         pd.DataFrame({"code": PETS, "meaning": "a pet"}).to_excel(book, sheet_name="Key")
         for who, column in zip([*WHO, "Consensus"], [*WHO, "Ann"], strict=True):
@@ -294,7 +268,7 @@ def sheet_of(who, heading, rows=slice(None)):
     return WIDE[["id", who]].rename(columns={who: heading})[rows]
 
 
-def test_a_sheet_under_a_title_is_offered_with_the_others(read):
+def test_a_sheet_under_a_title_is_offered_with_the_others():
     with pd.ExcelWriter("a.xlsx") as book:
         for who in WHO:
             sheet = sheet_of(who, "label").assign(text=TEXTS)
@@ -307,12 +281,12 @@ def test_a_sheet_under_a_title_is_offered_with_the_others(read):
     assert_right(read("a.xlsx", "--sheet", "Ann,Bo,Cy"), True)
 
 
-def test_a_comma_in_a_sheets_name(read):
+def test_a_comma_in_a_sheets_name():
     write_sheets("a.xlsx", {"a": WIDE[:5], "b": WIDE[5:9], "a, b": WIDE})
     assert_right(read("a.xlsx", "--sheet", "a, b"), True)
 
 
-def test_sheets_that_share_few_items_or_not_all_a_heading(read):
+def test_sheets_that_share_few_items_or_not_all_a_heading():
     write_sheets("a.xlsx", {"Ann": sheet_of("Ann", "pet")[:22], "Bo": sheet_of("Bo", "pet")[18:]})
     (votes,) = read("a.xlsx", "--sheet", "Ann,Bo").questions.values()
     assert votes.to_wide().count().to_dict() == {"Ann": 22, "Bo": 22}
@@ -322,7 +296,7 @@ def test_sheets_that_share_few_items_or_not_all_a_heading(read):
 
 
 @pytest.mark.parametrize("heading", ["label", "pet"])
-def test_several_workbooks_of_several_sheets(read, heading):
+def test_several_workbooks_of_several_sheets(heading):
     weeks = {"w1": slice(20), "w2": slice(20, None)}
     for week, rows in weeks.items():
         write_sheets(f"{week}.xlsx", {who: sheet_of(who, heading, rows) for who in WHO})
@@ -339,13 +313,13 @@ def test_several_workbooks_of_several_sheets(read, heading):
     assert_right(by_person(is_signed=True), True)
 
 
-def test_a_fault_names_its_sheet(read):
+def test_a_fault_names_its_sheet():
     write_sheets("a.xlsx", {"Ann": WIDE, "Bo": WIDE[:0]})
     with pytest.raises(ValueError, match=r"In a\.xlsx\[Bo\]"):
         read("a.xlsx", "--sheet", "Ann,Bo")
 
 
-def test_some_files_of_a_zip(read):
+def test_some_files_of_a_zip():
     with zipfile.ZipFile("a.zip", "w") as archive:
         for name, who in zip([*WHO, "Draft"], [*WHO, "Ann"], strict=True):
             archive.writestr(f"{name}.csv", sheet_of(who, "label").to_csv(index=False))
@@ -355,14 +329,14 @@ def test_some_files_of_a_zip(read):
 
 
 @pytest.mark.parametrize("table", [LONG, WIDE], ids=["long", "wide"])
-def test_ticked_or_blank(read, table):
+def test_ticked_or_blank(table):
     ticks = table.replace({"cat": "x", "dog": "", "émeu": ""})
     ticks.to_csv("votes.csv", index=False)
-    votes = following_advice(read, "votes.csv", "--checkboxes label").questions["label"]
+    votes = following_advice("votes.csv", "--checkboxes label").questions["label"]
     assert votes.to_wide().to_numpy().tolist() == (CODES == 0).tolist()
 
 
-def test_advice_on_checkboxes_adds_up(read):
+def test_advice_on_checkboxes_adds_up():
     ticks = {name: np.where(LONG["label"] == name, "x", "") for name in ("cat", "dog", "fox")}
     LONG[["id", "rater"]].assign(**ticks).to_csv("votes.csv", index=False)
     with pytest.raises(ValueError, match=r"checkboxes=\['cat', 'dog'\]"):
@@ -373,37 +347,35 @@ def test_advice_on_checkboxes_adds_up(read):
 
 
 def test_advice_can_be_pasted_whatever_the_names():
-    names = ["Ann's, first", 'Bo "B"', "C  y"]
-    table = WIDE.set_axis(["id", *names], axis=1).assign(site=noise(["x", "y"], WIDE))
-    table.to_csv("votes.csv", index=False)
-    message = run("aggregate", "votes.csv").stderr
-    flags = shlex.split(re.search(r"with (--annotators .*) or, for", message)[1])
-    assert "120 votes on 40 items, by 3 annotators" in run("aggregate", "votes.csv", *flags).stderr
+    names = ["Ann's, first", 'Bo "B" $HOME', "C\ny*"]
+    WIDE.set_axis(["id", *names], axis=1).assign(final=WIDE["Ann"]).to_csv("votes.csv", index=False)
+    study = next(iter(readings("votes.csv").values()))
+    assert study.questions["label"].annotators.tolist() == sorted(names)
 
 
-def test_sheets_that_differ_in_a_signature_or_in_case(read):
+def test_sheets_that_differ_in_a_signature_or_in_case():
     headings = {"Ann": "Pet", "Bo": "pet", "Cy": "pet"}
     sheets = {who: sheet_of(who, name) for who, name in headings.items()}
     write_sheets("a.xlsx", sheets | {"Cy": sheets["Cy"].assign(coder="Cy")})
     assert_right(read("a.xlsx", "--sheet", "Ann,Bo,Cy"), True)
 
 
-def test_a_list_of_the_items_is_not_offered_as_an_annotator(read):
+def test_a_list_of_the_items_is_not_offered_as_an_annotator():
     sheets = {who: sheet_of(who, "label").assign(text=TEXTS) for who in WHO}
     write_sheets("a.xlsx", sheets | {"Items": sheets["Ann"][["id", "text"]]})
     with pytest.raises(ValueError, match=r"sheet=\['Ann', 'Bo', 'Cy'\]"):
         read("a.xlsx")
 
 
-def test_questions_on_one_scale_are_not_taken_for_annotators(read):
+def test_questions_on_one_scale_are_not_taken_for_annotators():
     sheets = {who: sheet_of(who, "seen").assign(heard=WIDE[who]) for who in WHO}
     write_sheets("a.xlsx", sheets)
-    with pytest.raises(ValueError, match=r"give label=\['seen', 'heard'\]"):
+    with pytest.raises(ValueError, match=r"label=\['seen', 'heard'\]"):
         read("a.xlsx", "--sheet", "Ann,Bo,Cy")
     found = read("a.xlsx", "--sheet", "Ann,Bo,Cy", "--label", "seen,heard").questions
     assert list(found) == ["seen", "heard"]
     assert found["heard"].to_wide().to_numpy().tolist() == WIDE[list(WHO)].to_numpy().tolist()
     for who, sheet in sheets.items():
         sheet.to_csv(f"{who}.csv", index=False)
-    with pytest.warns(UserWarning, match=r"give label=\['seen', 'heard'\]"):
+    with pytest.raises(ValueError, match=r"label=\['seen', 'heard'\]"):
         read(*(f"{who}.csv" for who in WHO))

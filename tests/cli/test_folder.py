@@ -87,3 +87,11 @@ def test_what_dask_cannot_do_is_done_in_memory(scheduler):
     found = assert_as_a_file(["--keep", "text"], [])
     assert found.loc["3", "text"] == "about 3"
     assert "Leave it out" in run("aggregate", "votes", "--keep", "text", *scheduler).stderr
+
+
+def test_confidences_in_a_partitioned_folder_with_unfinished_work(scheduler):
+    table = VOTES.assign(sure=50 + VOTES["task"] % 50)
+    table.to_parquet("votes.parquet", index=False)
+    table.to_parquet("votes", partition_cols=["label"], index=False)
+    table.to_parquet("votes/_temporary", partition_cols=["label"], index=False)
+    assert len(assert_as_a_file(["--confidence", "sure"], scheduler)) == 60

@@ -63,7 +63,7 @@ def test_a_batch_of_single_votes_uses_its_history():
 
 
 def test_partly_filled_sheets_of_gold(survey):
-    sheet = {"item": [0, 1, 2], "text": "a", "label": "low", "tone.gold": ["HIGH", None, None]}
+    sheet = {"item": [0, 1, 2], "note": "a", "label": "low", "tone.gold": ["HIGH", None, None]}
     pd.DataFrame(sheet | {"topics.gold": [None, "none", "login"]}).to_excel("a.xlsx", index=False)
     Path("b.csv").write_text("item,tone.gold,topics.label\n2,mid,\n3,,billing\n")
     gold = ["--gold", "a.xlsx", "--gold", "b.csv"]

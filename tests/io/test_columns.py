@@ -27,15 +27,9 @@ def test_an_annotator_named_like_a_column_of_annotators(read, name):
     assert (votes.annotators.tolist(), votes.summary["votes"]) == (["a", name], 60)
 
 
-@pytest.mark.parametrize("name", ["prediction", "majority_label", "adjudicated", "index"])
-def test_derived_columns_are_ignored_and_named(read, name):
-    votes = read(WIDE.assign(**{name: WIDE["a"]}))
-    assert (votes.annotators.tolist(), votes.summary["ignored_columns"]) == (["a", "b"], [name])
-
-
 def test_names_beside_votes_are_refused(read):
     table = WIDE.assign(by_1=np.array(["w1", "w2"])[IDS % 2], by_2=np.array(["w2", "w1"])[IDS % 2])
-    with pytest.raises(ValueError, match=r"no label in common.*annotators="):
+    with pytest.raises(ValueError, match=r"annotators=\['a', 'b'\] +# 60 votes"):
         read(table)
     assert read(table, annotators=["a", "b"]).classes.tolist() == PETS.tolist()
 
@@ -47,13 +41,13 @@ def test_a_row_of_totals_is_no_item(read):
 
 def test_row_numbers_are_not_taken_for_items(read):
     table = LONG.assign(comment_id=LONG["id"], id=range(60))
-    with pytest.raises(ValueError, match=r"comment_id.*item="):
+    with pytest.raises(ValueError, match="item='comment_id'"):
         read(table)
     assert len(read(table, item="comment_id")) == 30
 
 
 def test_a_flag_is_not_taken_for_gold(read):
-    with pytest.raises(ValueError, match=r"gold column 'golden'.*gold=False"):
+    with pytest.raises(ValueError, match=r"(?s)gold column 'golden'.*gold=False"):
         read(LONG.assign(golden=LONG["id"] < 3))
 
 
@@ -75,5 +69,5 @@ def test_a_label_that_repeats_a_word_is_no_list_of_votes(read):
 
 def test_a_measurement_is_not_taken_for_unanimous_labels(read):
     table = LONG[["id", "worker"]].assign(pet=PETS[LONG["id"] % 3], lead=np.arange(60) % 7)
-    with pytest.raises(ValueError, match=r"\['lead', 'pet'\].*label="):
+    with pytest.raises(ValueError, match=r"(?s)label='lead'.*label='pet'"):
         read(table)

@@ -68,7 +68,7 @@ def test_label_studio_json(read, key, skip):
     assert votes.summary["skipped"] == {"cancelled": 1, "gold": 1, "drafts": 1, "predictions": 1}
 
     tasks[2][key] = [annotation(1, "p", "q", question="topics")]
-    with pytest.raises(ValueError, match=r"\['kind', 'topics'\].*question="):
+    with pytest.raises(ValueError, match=r"(?s)\['kind', 'topics'\].*question="):
         read(tasks, "json")
     assert cast(read(tasks, "json", question="kind")) == cast(votes)
     with pytest.raises(ValueError, match="multi-label"):

@@ -42,7 +42,7 @@ def test_annotators_may_be_called_alpha_or_sd(save):
 
 
 def test_a_column_that_repeats_the_majority_is_named(save):
-    with pytest.warns(InputWarning, match=r"\['Mehrheit'\].*majority.*annotators=\['coder1'"):
+    with pytest.raises(ValueError, match=r"(?s)\['Mehrheit'\].*annotators='coder\*'"):
         read_annotations(save(WIDE.assign(Mehrheit=PETS[COUNTS.argmax(axis=1)])))
     assert len(read_annotations(save(WIDE.assign(Dee=PETS[TRUTH]))).annotators) == 4
 
@@ -70,8 +70,8 @@ def test_counts_among_other_numbers(save):
     assert_right(read_annotations(path, layout="counts"), 0)
 
 
-def test_a_few_rows_of_counts_get_a_warning(save):
-    with pytest.warns(InputWarning, match="layout='counts'"):
+def test_a_few_rows_of_counts(save):
+    with pytest.raises(ValueError, match="layout='counts'"):
         read_annotations(save("id,x,y,z\n1,3,1,1\n2,0,4,1\n3,1,1,3\n4,4,0,1\n"))
 
 
@@ -91,9 +91,7 @@ def test_a_row_for_each_item_and_label_with_its_count(save, zeros):
 
 def test_a_subject_may_be_the_one_who_votes(save):
     path = save(LONG.set_axis(["stimulus", "subject", "response"], axis=1))
-    with pytest.raises(ValueError, match="item='stimulus' annotator='subject'"):
-        read_annotations(path)
-    assert_right(read_annotations(path, item="stimulus", annotator="subject"))
+    assert_right(read_annotations(path))
     assert_right(read_annotations(save(LONG.set_axis(["subject", "Arzt", "label"], axis=1))))
 
 
@@ -126,9 +124,9 @@ def test_qualtrics(save):
 
 
 @pytest.mark.parametrize(("ids", "column"), [("", "{}"), ("student_id", "Q{}")])
-def test_rows_that_may_be_annotators_get_a_warning(save, ids, column):
+def test_rows_that_may_be_annotators(save, ids, column):
     table = pd.DataFrame(PETS[CODES[:12].T], pd.Index(list("ABC"), name=ids))
-    with pytest.warns(InputWarning, match="transpose=True"):
+    with pytest.raises(ValueError, match="transpose=True"):
         read_annotations(save(table.rename(columns=column.format).to_csv()))
 
 

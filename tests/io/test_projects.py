@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from sklearn_iaa import Annotations
 from sklearn_iaa.exceptions import InputWarning
 from sklearn_iaa.io import read_annotations, read_questions
+from sklearn_iaa.io._columns import column_of, compact, filled, stacked, texts
 from sklearn_iaa.io._options import Options
-from sklearn_iaa.io._table import Column
 
 
 def test_the_signature_holds_every_option():
@@ -26,10 +26,10 @@ def test_the_signature_holds_every_option():
 )
 def test_columns_keep_their_text(parts):
     expected = ["" if c is None else "1" if c == 1 else c.strip() for part in parts for c in part]
-    column = Column.concat([Column.of(part) for part in parts])
-    assert column.tolist() == column.compact().tolist() == expected
-    assert column[::-1].compact().texts.tolist() == list(dict.fromkeys(expected[::-1]))
-    assert column.filled.tolist() == list(map(bool, expected))
+    column = stacked([column_of(part) for part in parts])
+    assert column.tolist() == compact(column).tolist() == expected
+    assert texts(compact(column[::-1])).tolist() == list(dict.fromkeys(expected[::-1]))
+    assert filled(column).tolist() == list(map(bool, expected))
 
 
 def test_valid_utf_8_is_utf_8(save):
@@ -54,13 +54,6 @@ def test_rules_that_each_give_one_label(save):
         save("id,a,b,c\n" + "".join(f"{i},x,,x\n-{i},,y,\n" for i in range(1, 13)))
     )
     assert (votes.annotators.tolist(), votes.summary["votes"]) == (["a", "b", "c"], 36)
-
-
-def test_a_column_that_agrees_with_nobody_is_named(save, rng):
-    truth = rng.randint(3, size=60)
-    table = pd.DataFrame({"a": truth, "b": truth, "c": truth, "mood": rng.randint(3, size=60)})
-    with pytest.warns(InputWarning, match=r"\['mood'\].*annotators=\['a', 'b', 'c'\]"):
-        read_annotations(save(table))
 
 
 def test_slots_with_a_name_for_each_vote(save):

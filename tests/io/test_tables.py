@@ -54,6 +54,7 @@ SAVED = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*Windows-1252")
 @pytest.mark.parametrize("text", [LONG, WIDE], ids=["long", "wide"])
 @pytest.mark.parametrize("saved", SAVED)
 def test_a_saved_file_gives_the_clean_result(read, text, saved):
@@ -158,7 +159,6 @@ def test_other_columns_and_gold(read, tmp_path):
         ("id,a,b\n1,0,-1\n2,1,1\n3,0,0\n", "missing_values=", {"missing_values": -1}),
         ("task,worker,label,answer\n1,a,x,y\n1,b,x,y\n", "label=", {"label": "answer"}),
         ("task,worker,question,label\n1,a,p,x\n1,a,q,y\n1,b,p,x\n", "question=", {"question": "p"}),
-        ("a,b,wave\n" + "x,x,one\ny,y,two\n" * 3, "annotators=", {"annotators": ["a", "b"]}),
         (LONG + "3,a,dog;café\n", "multi-label", {"classes": ["dog", "café", "dog;café"]}),
     ],
 )
@@ -260,7 +260,7 @@ PANEL_ROWS = [["x", "y", "y"], ["y", "y", "x"], ["x", "x", "x"]]
 @pytest.mark.parametrize("header", ["a,b,c", "id,a,b", "photo,a,b"])
 def test_a_header_that_lacks_its_first_name_or_its_last(save, header, delimiter):
     text = f"{header}\n{PANEL}".replace(",", delimiter)
-    with pytest.raises(ValueError, match=r"one more delimiter.*header_row=1"):
+    with pytest.raises(ValueError, match=r"(?s)one more delimiter.*header_row=1"):
         read_annotations(save(text))
     if header == "a,b,c":
         votes = read_annotations(save(delimiter + text))

@@ -9,7 +9,8 @@ from ..._annotations import coded_votes
 from ..._messages import Message, preview, warn
 from ...exceptions import InputWarning
 from ...io import _names
-from ...io._study import Sheet, Study, item_ids
+from ...io._sheets import Sheet, item_ids
+from ...io._study import Study
 from .identity import FINGERPRINT, Identity
 from .label_studio import unescaped
 from .match import Rows

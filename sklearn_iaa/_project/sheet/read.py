@@ -15,7 +15,8 @@ from ..._messages import preview, warn
 from ...exceptions import InputWarning
 from ...io import _names
 from ...io._cells import text_of
-from ...io._study import Sheet, Study, item_ids, read_sheets
+from ...io._sheets import Sheet, item_ids, read_sheets
+from ...io._study import Study
 from . import exports
 from .identity import DRAWN, FINGERPRINT, Identity, refuse_reused_ids
 from .match import Rows, checked_ids, match_rows

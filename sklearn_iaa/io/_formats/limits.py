@@ -6,6 +6,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ..._messages import Message
+
 MAX_BYTES = 2**30  # of a file, and of what it unpacks to
 MAX_CELLS = 200_000_000
 IF_TOO_LARGE = (
@@ -39,7 +41,7 @@ def damaged_as(kind: str, *errors: type[Exception]) -> Iterator[None]:
     except MemoryError:  # pyarrow's is also one of its own errors
         raise
     except errors as error:
+        cause = f"The file is damaged, encrypted or not {kind} ({error}). Export it again, or "
         raise ValueError(
-            f"The file is damaged, encrypted or not {kind} ({error}). Export it again, or "
-            "name its real format with format=."
+            Message(cause, "name its real format with ", {"format": ...}, ".")
         ) from None

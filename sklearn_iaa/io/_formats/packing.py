@@ -10,6 +10,7 @@ from typing import Any
 
 from bs4 import UnicodeDammit
 
+from ..._messages import Message
 from . import limits
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -62,13 +63,12 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
         try:
             text = data.decode(encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError) as error:
-            raise ValueError(
-                f"The file is not text in {encoding} ({error}). Name another with encoding=."
-            ) from None
+            cause = f"The file is not text in {encoding} ({error}). Name another with "
+            raise ValueError(Message(cause, {"encoding": ...}, ".")) from None
     if encoding is None or "\0" in text:
+        cause = "The file is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with "
         raise ValueError(
-            "The file is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with "
-            "encoding=, or its real format with format=."
+            Message(cause, {"encoding": ...}, ", or its real format with ", {"format": ...}, ".")
         )
     # MS-DOS programs end a file with this character.
     return text.rstrip("\x1a"), encoding

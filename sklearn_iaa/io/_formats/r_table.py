@@ -5,6 +5,8 @@ import io
 import re
 from itertools import chain
 
+from ..._messages import Message
+
 # A header of quoted names, and below it a row that starts with a quoted cell or a number.
 _START = re.compile(r'"[^"\r\n]*"( "[^"\r\n]*")+\r?\n("[^"\r\n]*"|[^\s",;|]*) ')
 # A vector: one name, and below it a row's name and one cell.
@@ -33,8 +35,7 @@ def as_csv(text: str) -> str:
                 raise csv.Error(f"it has {len(row)} cells, not {len(header)}")
             writer.writerow(row)
     except csv.Error as error:
-        raise ValueError(
-            f"Line {rows.line_num} does not fit a table from R's write.table ({error}). Save it "
-            "with write.csv or, if several spaces separate cells, give delimiter=' '."
-        ) from None
+        cause = f"Line {rows.line_num} does not fit a table from R's write.table ({error}). "
+        remedy = "Save it with write.csv or, if several spaces separate cells, give "
+        raise ValueError(Message(cause, remedy, {"delimiter": " "}, ".")) from None
     return written.getvalue()

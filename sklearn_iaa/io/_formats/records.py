@@ -1,18 +1,23 @@
-"""JSON and JSON Lines."""
+"""JSON and JSON Lines, and the flat records at a path in them."""
 
 import json
 import re
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ..._messages import preview
-from .._options import Options
-from .document import Document
-from .nesting import unwrap
-from .packing import decode
+from ..._messages import Message, preview
+from .._cells import text_of
+from .._columns import column_of, frame_of
+from . import limits
+
+Records = list[dict[str, Any]]
 
 MAX_DEPTH = 100
+# The field that numbers the parents of nested records.
+PARENT = "parent #"
 
 _SPACE = re.compile(r"[\s\x1a]*")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
@@ -39,9 +44,8 @@ def _check_depth(text: str) -> None:
         )
 
 
-def read(data: bytes, options: Options) -> list[Document]:
-    """Read one JSON value, or one after another."""
-    text, encoding = decode(data, options.encoding)
+def read_json(text: str) -> Any:
+    """Return one JSON value or, where one follows another, a list of them."""
     _check_depth(text)
     decoder, values = json.JSONDecoder(object_pairs_hook=_object), []
     position = 0
@@ -54,11 +58,55 @@ def read(data: bytes, options: Options) -> list[Document]:
                 "Mend that line, or export it again."
             ) from None
         values.append(value)
-    records = unwrap(values[0]) if len(values) == 1 else values
-    if not records:
-        raise ValueError("The file is empty. Export it again.")
-    if not all(isinstance(record, dict) for record in records):
-        raise ValueError(
-            "Expected a list of JSON objects, one for each vote or item. Name the values with keys."
-        )
-    return [Document(records, encoding=encoding)]
+    return values[0] if len(values) == 1 else values
+
+
+def is_records(value: Any) -> bool:
+    """Tell a list of objects."""
+    return isinstance(value, list) and bool(value) and all(isinstance(part, dict) for part in value)
+
+
+def flat(record: dict[str, Any]) -> dict[str, Any]:
+    """Lift the keys of inner objects, so that {"votes": {"a": "x"}} is {"votes.a": "x"}."""
+    if dict not in map(type, record.values()):
+        return record
+    lifted = {}
+    for key, value in record.items():
+        inner = flat(value).items() if isinstance(value, dict) else None
+        lifted |= {key: value} if inner is None else {f"{key}.{name}": v for name, v in inner}
+    return lifted
+
+
+def inner_lists(records: Records) -> list[str]:
+    """Return the fields that hold lists of objects."""
+    fields = chain.from_iterable(flat(record).items() for record in records)
+    return list(dict.fromkeys(key for key, value in fields if is_records(value)))
+
+
+def inner_records(records: Records, path: str) -> tuple[Records, frozenset[str]]:
+    """Return the records at a path, each with its parents' fields, and those fields' names."""
+    lists = inner_lists(records)
+    key = next((key for key in lists if f"{path}.".startswith(f"{key}.")), None)
+    if key is None:
+        cause = f"The JSON has no list of records at {path!r}"
+        others = f", but it has {preview(lists, 12)}" * bool(lists)
+        raise ValueError(Message(cause, others, ". Change or leave out ", {"records": ...}, "."))
+    parents = list(map(flat, records))
+    inherited = frozenset([PARENT]).union(*parents) - {key}
+    rows = []
+    for number, parent in enumerate(parents, 1):
+        outer = {k: text_of(v) for k, v in parent.items() if k != key} | {PARENT: number}
+        # A parent with an empty list stays, as an item without votes.
+        for child in parent[key] if is_records(parent.get(key)) else [{}]:
+            own = flat(child).items()
+            rows.append(outer | {f"{key}.{k}" if k in inherited else k: v for k, v in own})
+    return (rows, inherited) if path == key else inner_records(rows, path[len(key) + 1 :])
+
+
+def as_frame(records: Records) -> pd.DataFrame:
+    """Return records as a frame of text, whose rows are numbered from 1."""
+    rows = list(map(flat, records))
+    names = list(dict.fromkeys(chain.from_iterable(rows)))
+    limits.check_cells(len(rows), len(names))
+    columns = {str(name): column_of([row.get(name) for row in rows]) for name in names}
+    return frame_of(columns, pd.RangeIndex(1, len(rows) + 1))
