@@ -1,4 +1,4 @@
-"""The coefficients of agreement: intervals, tie-breaks, misread tables and speed."""
+"""The coefficients of agreement: intervals, tie-breaks, misread tables, scores and speed."""
 
 import argparse
 import time
@@ -8,7 +8,7 @@ from collections.abc import Callable
 import krippendorff
 import numpy as np
 import pandas as pd
-from real_data import ORDERED, gold_sets, load_votes, show
+from real_data import ORDERED, gold_sets, load_gold, load_votes, show
 from tqdm import tqdm
 
 from sklearn_iaa import Annotations, NoiseTransitionEstimator, metrics
@@ -96,6 +96,29 @@ def shapes() -> None:
     show("Share refused", found.groupby(["table", "items"]).agg(["mean", "size"]))
 
 
+def accuracy() -> None:
+    """Score each set's busiest annotator against the others, with more and more random gold."""
+    rows = {}
+    for name in tqdm(gold_sets(), unit="set"):
+        table, gold = load_votes(name), load_gold(name)
+        classes, table = np.union1d(table["label"], gold), table[table["task"].isin(gold.index)]
+        is_scored = table["worker"] == table.groupby("worker")["task"].nunique().idxmax()
+        predicted = table[is_scored].groupby("task")["label"].first()
+        others = table[~is_scored & table["task"].isin(predicted.index)]
+        votes = Annotations.from_long(others, classes=classes)
+        if len(votes) < 400 or votes.n_votes.max() < 2:
+            continue
+        predicted, gold = predicted[votes.items], gold[votes.items]
+        rows[name] = {}
+        for n in 0, 10, 25, 100:
+            checked = (votes.with_gold(gold.sample(n, random_state=seed)) for seed in range(5))
+            scores = np.array([metrics.corrected_accuracy(each, predicted) for each in checked])
+            rows[name][n] = np.abs(scores - (predicted == gold).mean()).mean()
+    errors = pd.DataFrame(rows).T
+    errors = errors.agg(["mean", "max"]).T.assign(worse=errors.gt(errors[0], axis=0).sum())
+    show(f"Distance from the true accuracy on {len(rows)} sets, by gold labels", errors)
+
+
 def seconds(function: Callable, *args: object, **options: object) -> float:
     start = time.process_time()
     function(*args, **options)
@@ -127,7 +150,7 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, coverage, tie_breaks, shapes)}
+    parts = {part.__name__: part for part in (speed, coverage, tie_breaks, shapes, accuracy)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=f"any of {', '.join(parts)}")
     warnings.simplefilter("ignore")
