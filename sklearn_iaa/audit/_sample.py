@@ -73,8 +73,9 @@ def random_sample(votes: Annotations, sample: Any, strata: Ints | None, *, witho
         warn(
             f"The gold items are no random sample: {sign}. Gold that was chosen by its answer, "
             "such as 50 items of each class, or by its votes, does not stand for the other items, "
-            f"and can pull an estimate towards its own class shares. So {without}. If a part of it was drawn at random, name that part in sample=. If "
-            f"none was, {_REMEDY[0].lower()}{_REMEDY[1:]}",
+            f"and can pull an estimate towards its own class shares. So {without}. If a part of it "
+            "was drawn at random, name that part in sample=. If none was, "
+            f"{_REMEDY[0].lower()}{_REMEDY[1:]}",
             InputWarning,
         )
         return Sample(np.zeros_like(drawn))

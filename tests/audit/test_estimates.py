@@ -65,14 +65,18 @@ def test_predictions_and_groups_are_matched_by_item(panel, checked):
     assert_allclose(found, [[np.nan] * 3, expected.loc[1]])
 
 
-def test_an_index_that_does_not_name_the_items_is_never_trusted_silently(panel):
+def test_values_by_position_are_refused_where_the_order_of_the_items_is_a_guess(panel):
     truth, votes = panel[0][:60], panel[1][:60]
-    numbers = np.random.RandomState(0).permutation(60)
-    from_array = Annotations.from_wide(votes.to_wide().to_numpy(), gold=truth.tolist())
-    for read, doubt in (votes.with_gold(truth), "nothing in common"), (from_array, "another order"):
-        with pytest.warns(InputWarning, match=f"{doubt}.* by position"):
-            shares = audit.class_shares(read, by=truth.set_axis(numbers), **QUICK)
-        assert [shares.loc[(grade, grade), "low"] for grade in read.classes] == [1, 1, 1]
+    long = votes.to_long().sample(frac=1, random_state=0)
+    shuffled = Annotations.from_long(long, gold=truth)
+    for call in (
+        lambda: audit.class_shares(shuffled, by=truth.to_numpy(), **QUICK),
+        lambda: audit.classification_report(truth.to_numpy(), shuffled, **QUICK),
+    ):
+        with pytest.raises(ValueError, match="align"):
+            call()
+    shares = audit.class_shares(shuffled, by=truth, **QUICK)
+    assert [shares.loc[(grade, grade), "low"] for grade in votes.classes] == [1, 1, 1]
 
 
 def test_groups_may_be_sampled_at_rates_of_their_own(panel):
@@ -141,6 +145,23 @@ def test_picked_gold_is_noticed_and_sample_leaves_it_out(panel, checked):
     assert holds(shares, truth.value_counts(normalize=True)[shares.index])
     for mask in checked.gold.notna()[::-1], checked.gold.notna().tolist():
         assert_frame_equal(audit.class_shares(mixed, sample=mask, **QUICK), shares)
+
+
+def test_gold_that_was_drawn_by_its_answer_gives_no_interval(panel):
+    truth, votes = panel
+    balanced = votes.with_gold(truth.groupby(truth).sample(100, random_state=0))
+    for sample in None, balanced.gold.dropna().index:
+        with pytest.warns(InputWarning, match="chosen by its answer"):
+            shares = audit.class_shares(balanced, sample=sample, **QUICK)
+        assert shares[["low", "high"]].isna().all(axis=None)
+
+
+def test_a_class_that_a_small_sample_lacks_keeps_a_share(panel):
+    truth, votes = panel
+    first = np.arange(len(truth)) < 300
+    gold = pd.concat([truth[first & (truth != "high")][:6], truth[~first][:100]])
+    shares = audit.class_shares(votes.with_gold(gold), by=first, **QUICK)
+    assert shares.loc[(True, "high"), "estimate"] > 0.05
 
 
 def test_random_gold_is_seldom_called_picked(panel, rng):

@@ -13,14 +13,15 @@ from sklearn_iaa.audit._intervals import group_means, wilson
 DRAWS, N = 1000, 500
 
 
-def draw(truth, predicted, sampled, known=None, miss=1.0):
+def draw(truth, predicted, sampled, known=None, miss=1.0, strata=None):
     """Return the coverage and mean width; ``sampled`` has shape (DRAWS, N)."""
     known = sampled if known is None else known
+    sample = Sample(sampled.ravel(), None if strata is None else np.tile(strata, DRAWS) * 1)
     found = group_means(
         np.tile(truth, DRAWS)[:, None].astype(float),
         np.tile(predicted, DRAWS)[:, None].astype(float),
         Groups(np.repeat(np.arange(DRAWS), N), DRAWS),
-        design_of(Sample(sampled.ravel()), known.ravel(), np.tile(predicted, DRAWS), 0.95),
+        design_of(sample, known.ravel(), np.tile(predicted, DRAWS), 0.95),
         miss=miss,
         on_a_scale=miss < 1,
     )
@@ -63,6 +64,29 @@ def test_intervals_hold_whether_the_picking_came_before_the_sample_or_after():
     after_picking = np.pad(samples(60, among=350), [(0, 0), (0, 150)])
     for sampled in samples(60), after_picking:
         assert draw(truth, predicted, sampled, sampled | doubtful)[0] > 0.94
+
+
+def test_gaps_widen_the_interval_by_their_worst_case():
+    truth, predicted, sampled = np.arange(N) >= 40, np.ones(N), samples(100)
+    # Every item that the prediction gets wrong is skipped.
+    answered = sampled & truth
+    assert draw(truth, predicted, answered)[0] < 0.1
+    assert draw(truth, predicted, sampled, answered)[0] > 0.95
+
+
+def test_strata_that_were_drawn_equally_are_weighed_by_their_size():
+    truth = np.append(np.arange(450) < 405, np.arange(50) < 10)
+    sampled = np.hstack([samples(40, among=450), samples(40, among=50)])
+    assert draw(truth, np.full(N, 0.5), sampled)[0] < 0.05
+    assert draw(truth, np.full(N, 0.5), sampled, strata=np.arange(N) >= 450)[0] > 0.94
+
+
+def test_checking_the_doubtful_items_narrows_the_interval(rng):
+    sureness = np.where(np.arange(N) < 150, 0.5, 0.99) + np.arange(N) / 1e6
+    truth, sampled = rng.uniform(size=N) < sureness, samples(60)
+    before, after = (draw(truth, sureness, sampled, sampled | (np.arange(N) < n)) for n in (0, 150))
+    assert after[0] > 0.94
+    assert after[1] < 0.6 * before[1]
 
 
 @given(

@@ -26,7 +26,7 @@ def test_the_most_accurate_come_first_and_are_scored_together(judges):
     assert chosen["low"].iloc[0] < 0.8 < chosen["high"].iloc[0]
     # One judge is clearly worse than everybody, and the three leave out only a coin.
     assert chosen["loss_low"].iloc[0] > 0.03 > chosen["loss_high"].iloc[-1]
-    assert (chosen["chosen"] == 1).all()
+    assert chosen["chosen"].iloc[0] < chosen["chosen"].iloc[-1] == 1
 
 
 def test_the_choice_shows_its_doubt_and_ignores_the_order_of_rows_and_columns(judges):

@@ -145,3 +145,14 @@ def test_the_matrix_follows_a_scale():
     expected = pd.DataFrame(noise.T_, noise.classes_, noise.classes_).loc[scale, scale]
     assert_allclose(display.im_.get_array(), expected)
     plt.close("all")
+
+
+def test_a_judges_confusion_is_counted_on_gold_and_not_on_its_own_labels():
+    truth = np.array(["fail"] + ["pass"] * 9)[np.arange(1000) % 10]
+    lenient = np.where(np.arange(1000) % 40 == 0, "fail", "pass")
+    votes = Annotations.from_wide(
+        pd.DataFrame({"judge": lenient}), gold=dict(enumerate(truth[:120]))
+    )
+    row = inspection.annotator_table(AnnotatorNoiseEstimator().fit(votes), votes).loc["judge"]
+    columns = ["truth", "mistaken_for", "rate", "rate_of", "measured"]
+    assert row[columns].tolist() == ["fail", "pass", 9 / 12, 12, True]
