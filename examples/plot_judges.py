@@ -28,7 +28,7 @@ for judge, fooled in {"a": 0.9, "b": 0.9, "c": 0.8, "d": 0.7, "e": 0.2}.items():
     grade = np.minimum(truth + (fluent & (rng.random(N) < fooled)), 3)
     table[f"judge {judge}"] = np.where(rng.random(N) < 0.15, rng.integers(1, 4, N), grade)
 votes = Annotations.from_wide(table, order=True)
-majority = np.asarray(votes)
+majority = votes.majority
 
 # %%
 # Check a random sample, and label everything

@@ -20,7 +20,7 @@ from ._design import Design, Groups, Sample, design_of
 from ._intervals import Interval, group_means
 from ._scores import Judged, mean_of_table
 from ._shipping import Triage, shipped_accuracy, triage
-from ._unaided import belief_without_gold, follows_the_votes, votes_of
+from ._unaided import belief_without_gold, votes_of
 
 # In a class's share, the model's own guess counts as much as this many gold items.
 _MODELS_SAY = 4
@@ -138,7 +138,9 @@ class Audit:
         """Estimate how often predictions are right, on the items that have one."""
         groups, names = self._groups(by)
         rows, is_class = predicted != NO_PREDICTION, predicted >= 0
-        chance = self._belief(predicted)[np.arange(len(predicted)), predicted.clip(0)] * is_class
+        # The model's confidence is its best guess at the accuracy of its own labels.
+        belief = self.proba if predicted is self.labels else self._belief(predicted)
+        chance = belief[np.arange(len(predicted)), predicted.clip(0)] * is_class
         right = is_class & (predicted == self.gold)
         found = group_means(
             right[rows, None], chance[rows, None], groups.take(rows), self.design.take(rows)
@@ -166,14 +168,13 @@ class Audit:
             )
             least = -1 if metric == "kappa" else 0
             found.append(np.clip(limits.around(judged.counts.score(metric, None)), least, 1))
-        keys = [(c, metric) for c in classes for metric in scores] + [("all", m) for m in OVERALL]
+        overall = "all classes" if "all" in classes.tolist() else "all"
+        keys = [(c, metric) for c in classes for metric in scores] + [(overall, m) for m in OVERALL]
         # Levels in the order of the rows let pandas look rows up without asking for a sort.
-        codes, levels = zip(
-            *(pd.Index(part).factorize() for part in zip(*keys, strict=True)), strict=True
-        )
-        return self._table(
-            np.transpose(found), pd.MultiIndex(levels, codes, names=["class", "metric"])
-        )
+        columns = (pd.Index(column).factorize() for column in zip(*keys, strict=True))
+        codes, levels = zip(*columns, strict=True)
+        index = pd.MultiIndex(levels, codes, names=["class", "metric"])
+        return self._table(np.transpose(found), index)
 
     def compare_models(
         self, predictions: Mapping[Hashable, Ints], metric: str = "accuracy", of_class: Any = None
@@ -193,7 +194,8 @@ class Audit:
         gold, design = self.gold[rows], self.design.take(rows)
         table = self._verdicts(_differences.of_models(pairs, gold, self.proba[rows], design), index)
         if self.is_measured:
-            return table
+            widest = 2 if metric == "kappa" else 1
+            return table.assign(**table[[*Interval._fields]].clip(-widest, widest))
         scores = np.array([model.counts.score(metric, code) for model in judged])
         return table.assign(estimate=scores[first] - scores[second])
 
@@ -241,8 +243,6 @@ class Audit:
         the votes do not. Otherwise each mistake of the votes would count against the predictions.
         """
         if self.is_measured:
-            return self.proba
-        if (predicted == self.labels).all() or follows_the_votes(predicted, self.votes):
             return self.proba
         if (key := predicted.tobytes()) not in self._beliefs:
             self._beliefs[key] = belief_without_gold(self.noise, self.votes, predicted)

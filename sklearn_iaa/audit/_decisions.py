@@ -84,6 +84,7 @@ def classification_report(
         ``estimate``, ``low`` and ``high``, by ``class`` and ``metric``. Each class has
         "precision", "recall" and "f1". Under "all" come "accuracy", "f1" (the mean over the
         classes) and Cohen's "kappa". A class that is never predicted has a precision of NaN.
+        If a class is itself called "all", those three come under "all classes".
 
     See Also
     --------

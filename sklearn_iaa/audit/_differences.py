@@ -150,8 +150,8 @@ def of_models(
 
     def limits(confidence: float) -> Interval:
         estimate, *ends = on_these_items(confidence)
-        z = special.ndtri((1 + confidence) / 2)
-        below, above = np.sqrt((ends - estimate) ** 2 + z**2 * by_items)
+        t = special.stdtrit(max(n_items - 1, 1), (1 + confidence) / 2)
+        below, above = np.sqrt((ends - estimate) ** 2 + t**2 * by_items)
         return Interval(estimate, estimate - below, estimate + above)
 
     _, low, high = on_these_items(design.confidence)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._annotations import Annotations, coded_votes, in_own_order
+from .._annotations import Annotations, coded_votes, in_own_order, with_contents
 from .._arrays import Floats, Ints, normalize
 from .._noise.base import traits_of, unfrozen, unhedged_evidence
 from .._noise.held_out import fit_quietly
@@ -64,11 +64,20 @@ def given_prediction(likelihood: Floats, predicted: Ints) -> Floats:
 
 
 def belief_without_gold(noise: Any, votes: Annotations, predicted: Ints) -> Floats:
-    """Return each item's class probabilities, given its votes and an outside prediction."""
+    """Return each item's class probabilities, given its votes and its prediction.
+
+    The model's hedge is left out: it suits labels, but makes a rare class look far more common.
+    """
+    is_own = (predicted == noise.transform(votes).posterior().argmax(axis=1)).all()
+    if is_own or follows_the_votes(predicted, votes):
+        return unhedged_evidence(noise, votes).posterior()
     if traits_of(noise).per_annotator and len(votes.annotators):
         # A few votes can hardly tell a rare class from a common one that is often missed. The
-        # predictions can, so they help to fit the annotators.
+        # predictions can, so they help to fit the annotators, and are then taken out again.
         stated = np.where(predicted[:, None] < 0, np.nan, np.eye(len(votes.classes))[predicted])
-        noise = fit_quietly(unfrozen(noise), in_own_order(votes).with_proba({_AS_A_VOTER: stated}))
+        votes = in_own_order(votes).with_proba({_AS_A_VOTER: stated})
+        noise, coded = fit_quietly(unfrozen(noise), votes), coded_votes(votes)
+        is_vote = coded.annotator != votes.annotators.get_loc(_AS_A_VOTER)
+        votes = with_contents(votes, coded=coded.only(is_vote))
     evidence = unhedged_evidence(noise, votes)
     return given_prediction(normalize(evidence.posterior() / evidence.prior), predicted)

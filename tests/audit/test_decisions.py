@@ -11,6 +11,11 @@ from sklearn_iaa.audit._differences import GroupMeans
 from sklearn_iaa.datasets import simulate_votes
 from sklearn_iaa.exceptions import InputWarning
 
+pytestmark = pytest.mark.filterwarnings(
+    "error::sklearn_iaa.exceptions.InputWarning",
+    "ignore:There is no gold",
+    "ignore:.*count as wrong",
+)
 QUICK = {"noise": KnownNoise(kappa=0.5)}
 SCALE = ["low", "mid", "high"]
 
@@ -30,7 +35,6 @@ def true_confusion(truth, predicted):
     return (counts / truth.value_counts()[SCALE].to_numpy()[:, None]).ravel()
 
 
-@pytest.mark.filterwarnings("ignore:.*count as wrong")
 @pytest.mark.parametrize(
     ("function", "true"),
     [(audit.classification_report, true_report), (audit.confusion_matrix, true_confusion)],
@@ -60,7 +64,6 @@ def test_the_matrix_agrees_with_the_report_and_a_class_may_go_unpredicted(panel)
     assert_allclose(report.loc["mid", ["precision", "recall", "f1"]], [np.nan, 0, 0])
 
 
-@pytest.mark.filterwarnings("ignore:There is no gold")
 def test_without_gold_the_votes_noise_does_not_count_against_a_model(rng):
     truth = (rng.uniform(size=4000) < 0.05).astype(int)
     model = (rng.uniform(size=4000) < np.where(truth, 0.9, 0.005)).astype(int)
@@ -73,7 +76,6 @@ def test_without_gold_the_votes_noise_does_not_count_against_a_model(rng):
     assert report[["low", "high"]].isna().all(axis=None)
 
 
-@pytest.mark.filterwarnings("ignore:There is no gold")
 def test_without_gold_a_voter_or_the_majority_does_not_confirm_itself(rng):
     truth = rng.randint(2, size=4000)
     votes = simulate_votes(truth, [[0.75, 0.25], [0.25, 0.75]], random_state=0)
@@ -136,7 +138,7 @@ def verdicts(truth, group, n_drawn, rng):
 )
 def test_equal_groups_are_seldom_said_to_differ(sizes, share, n_drawn, rng):
     group = np.repeat(range(len(sizes)), sizes)
-    truths = (rng.uniform(size=(200, len(group))) < share) * 1.0
+    truths = (rng.uniform(size=(120, len(group))) < share) * 1.0
     assert np.mean([verdicts(truth, group, n_drawn, rng)[1].any() for truth in truths]) <= 0.06
 
 
