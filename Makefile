@@ -28,8 +28,9 @@ docs: .venv/all.done
 	@echo "Open build/docs/index.html"
 
 # It installs nothing: a machine with a GPU usually has its own build of torch.
+# DATA is the folder with CIFAR-10N, and ARGS holds further options of the script.
 gpu:
-	PYTHONPATH="$(CURDIR)" $(or $(wildcard $(BIN)/python),$(PYTHON)) benchmarks/gpu.py
+	$(or $(wildcard $(BIN)/python),$(PYTHON)) benchmarks/gpu.py $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

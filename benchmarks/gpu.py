@@ -1,20 +1,24 @@
 """What needs a GPU, in under ten minutes and without a network.
 
-It runs the CUDA tests, times an epoch beside plain skorch, and spends the rest of its time on
-the paper's Table 1 from scratch.
+It runs the checks of gpu_checks.py, times an epoch beside plain skorch, and spends the rest of
+its time on the paper's Table 1 from scratch. It needs torch, torchvision, skorch and the
+scientific stack, and neither this package's installation nor its other dependencies.
 """
 
 import argparse
-import subprocess
 import sys
 import time
+import traceback
 from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import numpy as np
 import pandas as pd
 import torch
-from paper_table1 import PAPERS_LOSSES, PROTOCOLS, measure, read_images, report
-from real_data import DATA, ROOT, show
+from gpu_checks import CHECKS
+from paper_table1 import PAPERS_LOSSES, PROTOCOLS, is_official, measure, read_images, report
+from real_data import DATA, show
 from skorch import NeuralNetClassifier
 
 from sklearn_iaa.datasets import simulate_votes
@@ -24,6 +28,18 @@ from sklearn_iaa.nn import NoisyNetClassifier, ResNet
 LEAST_EPOCHS = 30
 # The rest of a run's time goes to building the network and to testing it.
 TRAINING_SHARE = 0.8
+
+
+def count_failures(device: str) -> int:
+    failures = 0
+    for check in CHECKS:
+        try:
+            check(device)
+            print("ok:", check.__name__, flush=True)
+        except Exception:
+            failures += 1
+            print("FAILED:", check.__name__, traceback.format_exc(), flush=True)
+    return failures
 
 
 def epoch_seconds(n_images: int, device: str) -> pd.Series:
@@ -68,7 +84,9 @@ def table_1(folder: Path, deadline: float, images_per_second: float) -> None:
         return
     settings = protocol | {"items": items, "epochs": min(passes // items, protocol["epochs"])}
     runs = [{"arm": "from scratch", "loss": loss, "seed": 0} for loss in PAPERS_LOSSES]
-    results = [run | measure(data, protocol="code", **run, **settings) for run in runs]
+    # The paper's spectral projection needs cvxpy.
+    options = settings | {"protocol": "code", "projection": "frobenius"}
+    results = [run | measure(data, **run, **options) for run in runs]
     title = 'The protocol "code", one seed, {items:,} images, {epochs} epochs'.format(**settings)
     report(pd.DataFrame(results), title)
 
@@ -76,7 +94,9 @@ def table_1(folder: Path, deadline: float, images_per_second: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=9)
-    parser.add_argument("--data", type=Path, default=DATA / "cifar10n", help="as for Table 1")
+    parser.add_argument(
+        "--data", type=Path, default=DATA, help="CIFAR-10N's folder, or one that holds cifar10n/"
+    )
     parser.add_argument("--rehearse", action="store_true", help="go on without a GPU")
     args = parser.parse_args()
     deadline = time.monotonic() + 60 * args.minutes
@@ -86,16 +106,17 @@ def main() -> None:
     name = torch.cuda.get_device_name() if device == "cuda" else "No GPU"
     print(f"{name}, torch {torch.__version__}", flush=True)
 
-    tests = subprocess.run([sys.executable, "-m", "pytest", "-q", "tests/nn/test_gpu.py"], cwd=ROOT)
+    failures = count_failures(device)
     n_images = 12_800 if device == "cuda" else 128
     seconds = epoch_seconds(n_images, device)
     table = pd.DataFrame({"seconds": seconds, "ratio": seconds / seconds["plain skorch"]})
     show(f"An epoch of ResNet-34 on {n_images:,} images", table, 2)
-    if args.data.exists():
-        table_1(args.data, deadline, n_images / seconds["ours"])
+    folder = args.data / "cifar10n" if (args.data / "cifar10n").exists() else args.data
+    if is_official(folder) or (folder / "images.npz").exists():
+        table_1(folder, deadline, n_images / seconds["ours"])
     else:
         print(f"\nTable 1 was left out: CIFAR-10N is not in {args.data}. See docs/paper.md.")
-    sys.exit(tests.returncode)
+    sys.exit(f"{failures} of the checks failed." if failures else 0)
 
 
 if __name__ == "__main__":

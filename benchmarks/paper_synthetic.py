@@ -35,6 +35,7 @@ def measure(*, annotators: int, units: int, a: float, b: float, loss: str, seed:
         optimizer__weight_decay=0,
         loss=loss,
         noise=NoiseTransitionEstimator(method="paper", projection="spectral", prior=PRIOR),
+        refine=False,
         lr=0.001,
         batch_size=256,
         max_epochs=1000,

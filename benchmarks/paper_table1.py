@@ -139,7 +139,10 @@ def measure(data: Cifar, *, protocol: str, arm: str, loss: str, seed: int, **set
     model = NoisyNetClassifier(
         **network(protocol, arm),
         loss=loss,
-        noise=NoiseTransitionEstimator(method="paper", projection="spectral"),
+        noise=NoiseTransitionEstimator(
+            method="paper", projection=settings.get("projection", "spectral")
+        ),
+        refine=False,
         optimizer=torch.optim.SGD,
         optimizer__momentum=0.9,
         optimizer__weight_decay=0.0005,

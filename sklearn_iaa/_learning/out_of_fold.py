@@ -13,8 +13,11 @@ from .._annotations import Annotations, coded_votes, majority_codes
 from .._arrays import Floats, Ints
 from .._noise.evidence import Evidence, parts_of
 from .features import one_row_per_item, take_rows
+from .labels import aligned_proba, clone_for_labels, widen
 from .score import vote_classifier_in
-from .weighted_fit import clone_for_labels, discrete_labels, widen
+from .targets import one_hot
+from .training_set import TrainingSet
+from .weighted_fit import fit_on_proba
 
 
 def out_of_fold_proba(
@@ -59,13 +62,16 @@ def _fit_on_labels(
         codes, has_label = parts_of(y).best_codes(), parts_of(y).informative
     else:
         votes = coded_votes(y)
-        codes, has_label = majority_codes(y), (votes.n_votes > 0) | votes.has_gold
-    train, labels = train[has_label[train]], discrete_labels(y.classes)
+        codes = np.where(votes.has_gold, votes.gold, majority_codes(y))
+        has_label = (votes.n_votes > 0) | votes.has_gold
+    train = train[has_label[train]]
     if len(present := np.unique(codes[train])) == 1:
         # All of a rare class is in the test fold, and few classifiers fit one class.
         return np.ones((len(test), 1)), y.classes[present]
-    # Votes look like their majority, and a wrapper of the user's own may want them whole.
-    is_usable = isinstance(y, Annotations) and labels is y.classes
-    estimator = clone_for_labels(estimator, y.classes)
-    proba, columns = _fit_on_votes(estimator, X, y if is_usable else labels[codes], train, test)
-    return (proba, columns) if is_usable else (widen(proba, columns, labels), y.classes)
+    classes = y.classes
+    estimator, labels = clone_for_labels(estimator, classes)
+    if isinstance(y, Annotations) and labels is classes:
+        # Votes look like one label an item, and a wrapper of the user's own may want them whole.
+        return _fit_on_votes(estimator, X, y, train, test)
+    data = TrainingSet(take_rows(X, train), one_hot(codes[train], len(labels)), labels)
+    return aligned_proba(fit_on_proba(estimator, data), take_rows(X, test), labels), classes

@@ -1,104 +1,108 @@
-"""Letting a classifier's predictions judge the annotators."""
-
-from dataclasses import replace
-from typing import cast
+"""Combining an item's votes with what a classifier predicts from its features."""
 
 import numpy as np
-import pandas as pd
-from sklearn.frozen import FrozenEstimator
+from scipy.optimize import minimize
+from scipy.special import log_softmax
 
 from .._annotations import coded_votes
-from .._arrays import Bools, Floats, Ints, normalize
-from .._noise.base import traits_of
-from .._noise.evidence import Evidence, evidence_from, parts_of
-from .._theory.posterior import pin, softmax
-from .._theory.refinement import (
-    discounted,
-    has_a_one_label_annotator,
-    refitted_log_likelihood,
-)
-from .._votes.coded import CodedVotes
+from .._arrays import Floats, Ints
+from .._noise.base import unfrozen
+from .._noise.known import KnownNoise
+from .._theory.posterior import IMPOSSIBLE, pin, softmax
+from .matrices import refitted_log_likelihood
 from .targets import Supervision
 
-# A prediction of exactly 0 would overrule any number of votes.
-_LEAST_PROBA = 1e-9
-# Forests and boosters are too sure out of fold, so each class keeps this much of its share.
+# Forests and boosters can predict exactly 0, so each class keeps this much of its share.
 _LEAST_LIFT = 0.01
 # The matrices move slowly, and out-of-fold predictions are costly, so they are used this often.
-_UPDATES_PER_ROUND = 10
+_UPDATES_PER_ROUND = 3
+# The votes settle a class if they give other classes less than this share of its items.
+_LITTLE_DOUBT = 0.03
 
 
-def lift(predicted: Floats, shares: Floats) -> Floats:
-    """Return how much likelier than its share each item's features make each class."""
-    return _LEAST_LIFT + predicted / np.maximum(shares, 1e-12)
+def leaves_doubt(proba: Floats) -> bool:
+    """Tell whether the features have much to add, for any class that has an item."""
+    size = proba.sum(axis=0)
+    return bool(((proba * (1 - proba)).sum(axis=0) > _LITTLE_DOUBT * size)[size >= 1].any())
+
+
+def calibrated(predicted: Floats, log_likelihood: Floats, *, only_flatten: bool = False) -> Floats:
+    """Return log P(class | features), under which the votes are likeliest.
+
+    The logarithm of each class's prediction over its mean is multiplied by one slope, and gets a
+    bias for the class. So the classifier need only rank the items: it may be too sure, or trained
+    on other class shares. A unit normal prior keeps the change small where items are few.
+    """
+    shares = predicted.mean(axis=0) + 1e-12
+    lift = np.log(_LEAST_LIFT + predicted / shares)
+    start = np.r_[1, np.zeros(len(shares))]
+
+    def logits(weights: Floats) -> Floats:
+        return weights[0] * lift + weights[1:] + np.log(shares)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        before = logits(weights)
+        after, shift = before + log_likelihood, weights - start
+        value = (softmax(before) - softmax(after)).sum() + shift @ shift / 2
+        gap = before - after
+        return value, np.r_[np.vdot(gap, lift), gap.sum(axis=0)] + shift
+
+    slope, bias = ((0, 1), (0, 0)) if only_flatten else ((0, None), (None, None))
+    bounds = [slope] + [bias] * len(shares)
+    return log_softmax(logits(minimize(loss, start, jac=True, bounds=bounds).x), axis=1)
 
 
 class Refinement:
-    """The evidence on some items, as the annotators are re-estimated from predictions.
+    """The likelihood of some items' votes, as predictions show how each annotator errs.
 
-    Where the noise model knows more than a matrix for each annotator can hold, its evidence is
-    kept, and moved only by what the predictions change in those matrices. Elsewhere it is just
-    the start, and is replaced.
+    The noise model may know more than a matrix for each annotator can hold: gold labels, stated
+    probabilities, or who copies whom. So its likelihood is kept, and moved by the difference that
+    the predictions make to those matrices. A mere guess at the noise is replaced.
+
+    ``proba`` holds each row's class probabilities by its votes alone. Without ``by_noise``, they
+    did not come from the noise model, and no matrices are fitted.
     """
 
-    def __init__(self, supervision: Supervision, rows: Ints) -> None:
-        self._votes = _discounted_votes(supervision).take(rows)
-        self._start = parts_of(cast(Evidence, supervision.evidence)[rows])
-        self._is_guess = supervision.noise_is_guess
-        self._is_kept = _keeps_evidence(supervision)[rows, None]
-        self._log_likelihood = self._start.log_likelihood
-        self._beyond_matrices = self._is_kept * (
-            self._log_likelihood - self._refit(self._start.prior)
-        )
+    def __init__(
+        self, supervision: Supervision, rows: Ints, proba: Floats, by_noise: bool = True
+    ) -> None:
+        self._is_guess, self._gold = supervision.noise_is_guess, supervision.gold[rows]
+        evidence = supervision.evidence if by_noise else None
+        prior = (proba.mean(axis=0) + 1e-12) if evidence is None else evidence.prior
+        with np.errstate(divide="ignore"):
+            self._start = np.log(proba / prior).clip(IMPOSSIBLE)
+        self._log_likelihood, self._votes = self._start, None
+        if by_noise and has_matrices_to_fit(supervision):
+            self._votes = coded_votes(supervision.require_votes("refine")).take(rows)
+            self._beyond_matrices = (
+                0 if self._is_guess else self._start - refitted_log_likelihood(self._votes, proba)
+            )
 
-    def _refit(self, predicted: Floats) -> Floats:
-        # Without the temperature: it flattens posteriors, and the matrices would follow.
-        log_joint = self._log_likelihood + np.log(np.maximum(predicted, _LEAST_PROBA))
-        softmax(pin(log_joint, self._start.gold))
-        return refitted_log_likelihood(self._votes, log_joint)
+    def update(self, log_predicted: Floats) -> Floats:
+        """Return log P(votes | class), given log P(class | features). Gold pins its class."""
+        if self._votes is not None:
+            # A kept likelihood must not feed on its own changes, or they grow without end.
+            posterior = log_predicted + (self._log_likelihood if self._is_guess else self._start)
+            softmax(posterior)
+            refitted = refitted_log_likelihood(self._votes, posterior)
+            self._log_likelihood = pin(self._beyond_matrices + refitted, self._gold)
+        return self._log_likelihood
 
-    def update(self, predicted: Floats) -> Evidence:
-        """Return the votes' evidence, given P(class | features) of shape (n_rows, n_classes)."""
-        log_likelihood = self._beyond_matrices + self._refit(predicted)
-        # Kept evidence must not feed on its own changes, or they grow without end.
-        self._log_likelihood = np.where(self._is_kept, self._log_likelihood, log_likelihood)
-        return evidence_from(replace(self._start, log_likelihood=log_likelihood))
-
-    def posterior(self, predicted: Floats, shares: Floats) -> Floats:
-        """Update, and return P(class | votes, features), from predictions made out of fold.
-
-        ``shares`` are those of the classes that the classifier was trained on.
-        """
-        # A guess has equal shares for want of better, so there the classifier's own must count.
-        by_features = lift(predicted, self._start.prior if self._is_guess else shares)
-        for _ in range(1 if self._is_kept.all() else _UPDATES_PER_ROUND):
-            evidence = self.update(normalize(by_features * self._start.prior))
-        return normalize(evidence.posterior() * by_features)
-
-
-def _discounted_votes(supervision: Supervision) -> CodedVotes:
-    """Return the votes, with less weight where annotators err together."""
-    annotations = supervision.require_votes("refine")
-    votes, pairs = coded_votes(annotations), traits_of(supervision.noise).correlated_pairs
-    names = annotations.annotators.to_flat_index()
-    first, second = (
-        names.get_indexer(pd.Index(pairs[side], tupleize_cols=False))
-        for side in ("annotator", "other")
-    )
-    # A frozen model may know annotators who gave none of these votes.
-    here = (first >= 0) & (second >= 0)
-    if not here.any():
-        return votes
-    return discounted(votes, first[here], second[here], pairs["correlation"].to_numpy(float)[here])
+    def posterior(self, predicted: Floats) -> Floats:
+        """Update, and return P(class | votes, features), from predictions made out of fold."""
+        for _ in range(1 if self._votes is None else _UPDATES_PER_ROUND):
+            # Single votes cannot tell a surer classifier from noisier annotators. Judged by the
+            # refitted matrices, one that is too sure would end up overruling them all.
+            judge = self._start if self._is_guess else self._log_likelihood
+            by_features = calibrated(predicted, judge, only_flatten=self._is_guess)
+            proba = by_features + self.update(by_features)
+        softmax(proba)
+        return proba
 
 
-def _keeps_evidence(supervision: Supervision) -> Bools:
-    """Mark the items on which the noise model knows more than refitted matrices would."""
-    votes, noise = coded_votes(supervision.require_votes("refine")), supervision.noise
-    if supervision.noise_is_guess:
-        return np.zeros(votes.n_items, dtype=bool)
-    # Gold, or the earlier votes of a frozen model, may have shaped the evidence on any item.
-    knows_more = votes.has_gold.any() or isinstance(noise, FrozenEstimator)
-    if knows_more or not traits_of(noise).annotators_differ:
-        return np.ones(votes.n_items, dtype=bool)
-    return has_a_one_label_annotator(votes)
+def has_matrices_to_fit(supervision: Supervision) -> bool:
+    """Tell whether predictions can teach anything about the annotators."""
+    if supervision.votes is None or supervision.noise is None:
+        return False
+    is_known = isinstance(unfrozen(supervision.noise), KnownNoise)
+    return supervision.noise_is_guess or (len(supervision.votes.annotators) > 1 and not is_known)

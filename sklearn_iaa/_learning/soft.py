@@ -1,60 +1,68 @@
 """Train any scikit-learn classifier on votes."""
 
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_regressor
-from sklearn.model_selection import KFold
 from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._arrays import Floats, normalize
-from .._pickling import Versioned
-from .._theory.posterior import IMPOSSIBLE
-from .._validation import check_choice, check_count, check_weights
+from .._arrays import Floats
+from .._pickling import Migrations, State, Versioned
+from .._validation import check_choice, check_number, check_weights
 from .features import take_rows
-from .refine import Refinement, lift
+from .labels import aligned_proba, aligned_scores, clone_for_labels, positions
+from .refine import Refinement, leaves_doubt
 from .score import VoteClassifierMixin
-from .targets import TARGETS, supervise
-from .weighted_fit import (
-    aligned_proba,
-    clone_for_labels,
-    discrete_labels,
-    fit_on_proba,
-    takes_weights,
-    widen,
-)
+from .targets import TARGETS, Supervision, supervise, supervise_held_out
+from .training_set import TrainingSet, with_held_out
+from .weighted_fit import fit_on_proba, takes_weights
 
-_REFINE_FOLDS = 5
+# More folds cost more, and gave no better classifiers on real votes.
+_FOLDS = 3
 
 
 def _inner_has(method: str) -> Any:
     return available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), method))
 
 
-def _out_of_fold(
-    estimator: Any, X: Any, proba: Floats, classes: NDArray[Any], weight: Floats | None, seed: int
-) -> Floats:
+def _from_format_2(state: State) -> State:
+    if "classes_" not in state:
+        return state
+    classes, seen = state["classes_"], state["estimator_"].classes_
+    # Half points have been coded since format 2.
+    is_coded = classes.dtype.kind == "f" and seen.dtype.kind != "f"
+    return state | {"_labels": np.arange(len(classes)) if is_coded else classes}
+
+
+def _out_of_fold(estimator: Any, data: TrainingSet, rng: np.random.RandomState) -> Floats:
     """Predict each item with a copy of the estimator that was trained on the others."""
-    predicted = np.empty_like(proba)
-    folds = KFold(min(_REFINE_FOLDS, len(proba)), shuffle=True, random_state=seed)
-    for train, test in folds.split(proba):
-        if np.count_nonzero(proba[train].any(axis=0)) == 1:
-            # All of a rare class is in the test fold, and few classifiers fit one class.
-            predicted[test] = proba[train[0]]
+    # Dealt out class by class, so that every fold has its share of a rare one.
+    fold = np.lexsort((rng.rand(len(data.proba)), data.proba.argmax(axis=1))).argsort() % _FOLDS
+    predicted = np.empty_like(data.proba)
+    for tested in np.unique(fold):
+        train, test = data.take(np.flatnonzero(fold != tested)), np.flatnonzero(fold == tested)
+        if np.count_nonzero(train.proba.any(axis=0)) < 2:
+            predicted[test] = data.proba.mean(axis=0)  # few classifiers fit one class
             continue
-        model = fit_on_proba(
-            clone(estimator),
-            take_rows(X, train),
-            proba[train],
-            classes,
-            None if weight is None else weight[train],
-            seed,
-        )
-        predicted[test] = aligned_proba(model, take_rows(X, test), classes)
+        model, X = fit_on_proba(clone(estimator), train), take_rows(data.X, test)
+        if hasattr(model, "predict_proba"):
+            predicted[test] = aligned_proba(model, X, data.labels)
+        else:
+            predicted[test] = softmax(aligned_scores(model, X, data.labels), axis=1)
     return predicted
+
+
+def _as_labels(X: Any, y: Any, training: Supervision, labels: NDArray[Any]) -> tuple[Any, Any]:
+    """Return the validation items that have a vote or gold, and their likeliest labels."""
+    held_out = supervise_held_out(X, y, training)
+    rows = np.flatnonzero(held_out.informative)
+    proba = held_out.proba("posterior", np.random.RandomState(0))
+    return take_rows(X, rows), labels[proba[rows].argmax(axis=1)]
 
 
 class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -65,23 +73,26 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
     Parameters
     ----------
     estimator : classifier
-        Any whose ``fit`` takes ``sample_weight``, or a Pipeline that ends in one.
+        Any whose ``fit`` takes ``sample_weight``, or a Pipeline or a search around one.
     noise : noise model, default=None
         None means ``AnnotatorNoiseEstimator()``.
     targets : {"posterior", "average", "majority", "random"}, default="posterior"
         Train on the noise model's probabilities, the vote shares, the most voted
         class, or one vote drawn at random.
-    refine : int, default=0
-        Rounds in which the features act as one more annotator. Out-of-fold predictions
-        are combined with the votes and, for "posterior", re-estimate each annotator's
-        matrix. It works with one vote an item. Each round costs five more fits.
+    refine : "auto" or int, default="auto"
+        Rounds in which the features count as one more annotator. Each item is predicted out
+        of fold, which costs three fits a round, and the prediction is combined with its votes.
+        For "posterior" targets, "auto" takes one round, or two if no item has a second vote.
+        It takes none where the votes leave little doubt, or ``y`` is one column of labels.
     random_state : int, RandomState or None, default=None
-        Seeds the random vote and the folds, but not ``estimator``.
+        Seeds the random vote and the folds, but not ``estimator``. With None, the folds are
+        still the same in every fit.
 
     Attributes
     ----------
     estimator_ : classifier
-        The fitted copy of ``estimator``. Labels with fractions reach it as 0, 1, ...
+        The fitted copy of ``estimator``. If it is XGBoost's, or the classes are fractions, it
+        knows them as 0, 1, ...
     noise_ : noise model or None
         As fitted on the votes alone. None if ``y`` was Evidence, or one label per item
         with no known noise.
@@ -109,13 +120,15 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
     True
     """
 
+    _migrations: ClassVar[Migrations] = {2: _from_format_2}
+
     def __init__(
         self,
         estimator: Any,
         *,
         noise: Any = None,
         targets: str = "posterior",
-        refine: int = 0,
+        refine: int | str = "auto",
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
@@ -124,7 +137,7 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
         self.refine = refine
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **fit_params: Any) -> Self:
         """Fit the noise model on the votes, and the classifier on its labels.
 
         Parameters
@@ -135,84 +148,83 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
             The votes, or one label per item.
         sample_weight : array-like of shape (n_items,), default=None
             The weight of each item in the classifier's fit.
+        **fit_params
+            Passed on to ``estimator``, or to a Pipeline's last step unless they name another.
+            The ``y`` of an ``eval_set``, ``eval_y`` or ``y_val`` may be votes too, and an inner
+            Pipeline transforms its ``X``.
 
         Returns
         -------
         self
         """
+        self._check_parameters()
+        refine = self.refine if self.refine == "auto" else bool(self.refine)
+        may_soften = takes_weights(self.estimator)
+        can_refine = self.targets == "posterior" and may_soften and self._gives_scores()
+        supervision = supervise(
+            X, y, self.noise, refine=can_refine and refine, may_soften=may_soften
+        )
+        estimator, labels = clone_for_labels(self.estimator, supervision.classes)
+        label_proba = supervision.proba(self.targets, check_random_state(self.random_state))
+        weight = None if sample_weight is None else check_weights(sample_weight, len(label_proba))
+        params = with_held_out(fit_params, lambda X, y: _as_labels(X, y, supervision, labels))
+        data = TrainingSet(X, label_proba, labels, weight, params)
+        rows = np.flatnonzero(supervision.informative)
+        if len(rows) < len(label_proba):
+            data = data.take(rows)
+
+        rng = check_random_state(0 if self.random_state is None else self.random_state)
+        rounds: Any = self.refine if (data.proba.max(axis=1) < 1).any() else 0
+        if rounds == "auto":
+            # A guess at the noise takes a second round to correct.
+            rounds = (can_refine and leaves_doubt(data.proba)) * (1 + supervision.noise_is_guess)
+        if rounds:
+            refinement = Refinement(supervision, rows, data.proba, self.targets == "posterior")
+            if supervision.noise_is_guess:
+                data = replace(data, proba=supervision.proba("average", rng)[rows])
+            for _ in range(rounds):
+                data = replace(data, proba=refinement.posterior(_out_of_fold(estimator, data, rng)))
+            label_proba[rows] = data.proba
+        self.estimator_ = fit_on_proba(estimator, data, rng.randint(2**31 - 1))
+        self.noise_, self.classes_ = supervision.fitted_noise, supervision.classes
+        self.label_proba_, self._labels = label_proba, labels
+        return self
+
+    def _gives_scores(self) -> bool:
+        return any(hasattr(self.estimator, name) for name in ("predict_proba", "decision_function"))
+
+    def _check_parameters(self) -> None:
         if self.targets in ("backward", "forward"):
             raise ValueError(
                 f"targets={self.targets!r} is a loss for networks, and cannot be written "
                 "as sample weights. Use sklearn_iaa.nn.NoisyNetClassifier(loss=...)."
             )
         check_choice("targets", self.targets, TARGETS)
-        check_count("refine", self.refine, 0)
         if is_regressor(self.estimator):
             raise ValueError(f"Got the regressor {self.estimator!r}, expected a classifier.")
-        if self.refine and not hasattr(self.estimator, "predict_proba"):
-            raise ValueError("refine needs an estimator with predict_proba. Use refine=0.")
+        if self.refine != "auto":
+            check_number("refine", self.refine, 0, closed="low", whole=True, otherwise="'auto'")
+            if self.refine and not self._gives_scores():
+                raise ValueError(
+                    "refine needs an estimator with predict_proba or decision_function. "
+                    "Use refine=0."
+                )
         if get_tags(self.estimator).input_tags.pairwise:
             raise ValueError(
                 "A precomputed kernel cannot be used, since soft labels repeat rows. "
                 "Pass the features, and the kernel as a callable."
             )
-        rng = check_random_state(self.random_state)
-        judges_annotators = self.refine > 0 and self.targets == "posterior"
-        supervision = supervise(
-            X, y, self.noise, refine=judges_annotators, may_soften=takes_weights(self.estimator)
-        )
-        classes = discrete_labels(supervision.classes)
-        estimator = clone_for_labels(self.estimator, supervision.classes)
-        # Under a mere guess at the noise, the votes as they are make the better first targets.
-        label_proba = supervision.proba(
-            "average" if supervision.noise_is_guess else self.targets, rng
-        )
-        rows = np.flatnonzero(supervision.informative)
-        weight = None
-        if sample_weight is not None:
-            weight = check_weights(sample_weight, len(label_proba))[rows]
-        if len(rows) < len(label_proba):
-            X = take_rows(X, rows)
-
-        seed = rng.randint(2**31 - 1)
-        from_votes = proba = label_proba[rows]
-        refinement = None
-        if judges_annotators and supervision.noise is not None:
-            refinement = Refinement(supervision, rows)
-        is_settled = (from_votes.max(axis=1) == 1).all() and not supervision.noise_is_guess
-        for _ in range(0 if is_settled else self.refine):
-            predicted = _out_of_fold(estimator, X, proba, classes, weight, seed)
-            shares = np.average(proba, axis=0, weights=weight)
-            if refinement is None:
-                proba = normalize(from_votes * lift(predicted, shares))
-            else:
-                proba = refinement.posterior(predicted, shares)
-        label_proba[rows] = proba
-        self.estimator_ = fit_on_proba(estimator, X, proba, classes, weight, seed)
-        self.noise_, self.classes_ = supervision.fitted_noise, supervision.classes
-        self.label_proba_ = label_proba
-        return self
-
-    @property
-    def _inner_classes(self) -> NDArray[Any]:
-        """What ``estimator_`` calls each of ``classes_``."""
-        # In format 1, half points reached the estimator as they were.
-        if self.classes_.dtype.kind == "f" and self.estimator_.classes_.dtype.kind == "f":
-            return self.classes_
-        return discrete_labels(self.classes_)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Predict the true class of each row of X."""
         check_is_fitted(self)
-        predicted = self.estimator_.predict(X)
-        is_coded = self._inner_classes.dtype != self.classes_.dtype
-        return self.classes_[predicted] if is_coded else predicted
+        return self.classes_[positions(np.ravel(self.estimator_.predict(X)), self._labels)]
 
     @_inner_has("predict_proba")
     def predict_proba(self, X: Any) -> Floats:
         """Predict the probability of each of ``classes_``, for each row of X."""
         check_is_fitted(self)
-        return aligned_proba(self.estimator_, X, self._inner_classes)
+        return aligned_proba(self.estimator_, X, self._labels)
 
     @_inner_has("predict_proba")
     def predict_log_proba(self, X: Any) -> Floats:
@@ -224,11 +236,9 @@ class SoftLabelClassifier(Versioned, VoteClassifierMixin, MetaEstimatorMixin, Ba
     def decision_function(self, X: Any) -> Floats:
         """Return the estimator's scores; a class that it never saw scores lowest."""
         check_is_fitted(self)
-        known, classes = self.estimator_.decision_function(X), self._inner_classes
-        if np.array_equal(self.estimator_.classes_, classes):
-            return known
-        scores = np.column_stack([-known, known]) if known.ndim == 1 else known
-        return widen(scores.astype(float), self.estimator_.classes_, classes, IMPOSSIBLE)
+        if np.array_equal(self.estimator_.classes_, self._labels):
+            return self.estimator_.decision_function(X)
+        return aligned_scores(self.estimator_, X, self._labels)
 
     @property
     def n_features_in_(self) -> int:

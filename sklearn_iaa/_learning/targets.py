@@ -1,6 +1,6 @@
 """From a classifier's ``y`` to what it trains on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,20 @@ from numpy.typing import NDArray
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_consistent_length, column_or_1d
 
-from .._annotations import Annotations, coded_votes, contents_of, majority_codes, with_classes
+from .._annotations import (
+    Annotations,
+    check_same_rows,
+    coded_votes,
+    contents_of,
+    in_own_order,
+    majority_codes,
+)
 from .._annotations.coerce import as_annotations, is_flat
 from .._arrays import Floats, Ints
 from .._messages import preview, warn
-from .._noise.base import traits_of
+from .._noise.base import read_votes, traits_of, unhedged_evidence
 from .._noise.diagnosis import ENOUGH_GOLD
-from .._noise.evidence import Evidence, parts_of
+from .._noise.evidence import Evidence, evidence_from, parts_of
 from .._noise.known import KnownNoise
 from .._noise.parameter import declared_classes, fit_noise
 from .._votes.coded import NO_GOLD
@@ -31,7 +38,7 @@ _ONE_HOT_ITEMS = 20
 
 @dataclass(frozen=True)
 class Supervision:
-    """The votes behind a classifier's ``y``, and what the noise model made of them.
+    """The votes behind a classifier's ``y``, and their likelihood under the noise model.
 
     ``votes`` is None if ``y`` was Evidence. ``evidence`` is None if ``y`` was one label
     per item, taken as clean. ``noise`` is None in both cases. It is a mere guess where the
@@ -118,11 +125,15 @@ def read_target(X: Any, y: Any, classes: Any = None) -> Annotations | Evidence:
         check_consistent_length(rows, target)
     except ValueError as error:
         raise ValueError(
-            f"{error}: the lengths of X and y differ. For a long table, list the items "
-            "of X's rows in Annotations.from_long(table, items=...)."
+            f"{error}: the lengths of X and y differ. Use votes.align(X), or "
+            "votes.align(ids) with the item id of each row of X."
         ) from None
-    _refuse_other_order(X, target)
-    return target
+    # The order is now settled, so it is not asked for again where a Pipeline hides X's index.
+    if isinstance(target, Evidence):
+        check_same_rows(X, parts_of(target))
+        return evidence_from(replace(parts_of(target), row_order_guessed=False))
+    check_same_rows(X, contents_of(target))
+    return in_own_order(target)
 
 
 def _refuse_one_hot(votes: Annotations) -> None:
@@ -135,35 +146,19 @@ def _refuse_one_hot(votes: Annotations) -> None:
         )
 
 
-def _refuse_other_order(X: Any, target: Annotations | Evidence) -> None:
-    inside = parts_of(target) if isinstance(target, Evidence) else contents_of(target)
-    if not inside.has_item_ids or not isinstance(X, pd.DataFrame | pd.Series):
-        return
-    rows, items, aligned = X.index, target.items, "X"
-    if rows.inferred_type == "integer" and items.inferred_type == "string":
-        # Ids from a file are text.
-        rows, aligned = rows.astype(str), "X.rename(index=str)"
-    same_items = rows.isin(items).all() and items.isin(rows).all()
-    if same_items and rows.tolist() != items.tolist():
-        raise ValueError(
-            f"X is indexed by the same items as y in another order: {preview(X.index)} "
-            f"against {preview(items)}. Pass {aligned}.loc[y.items], or build y with "
-            "Annotations.from_long(table, items=X.index)."
-        )
-
-
 def supervise(
     X: Any,
     y: Any,
     noise: Any,
     *,
-    refine: bool = False,
+    refine: bool | str = False,
     may_soften: bool = True,
     classes: Any = None,
 ) -> Supervision:
     """Read ``y`` and fit the noise model on it.
 
-    ``refine`` says that the caller will re-estimate the annotators from the features.
+    ``refine`` says that the caller will re-estimate the annotators from the features; "auto"
+    leaves a single annotator's labels as they are, as any other classifier would.
     Without ``may_soften`` it takes no soft labels, so single votes stay as they are by default.
     ``classes`` are those of an earlier fit that is to be continued.
     """
@@ -176,6 +171,8 @@ def supervise(
     # On fewer gold labels, the fitted noise trains worse classifiers than none at all.
     has_enough_gold = np.count_nonzero(coded.n_votes[coded.has_gold]) >= ENOUGH_GOLD
     is_unmeasured = lacks_overlap and not (has_enough_gold and may_soften)
+    if refine == "auto":
+        refine = len(target.annotators) > 1
     if is_unmeasured and refine and may_soften and len(target.classes) > 1:
         guess = _guess_noise(len(target.classes)).fit(target)
         return Supervision(target.classes, target, guess.transform(target), guess, True)
@@ -196,7 +193,7 @@ def supervise(
     as_given = len(target.annotators) > 1 and (
         classes is None or isinstance(noise, FrozenEstimator)
     )
-    votes = y if as_given else target
+    votes = y if as_given and not isinstance(y, Annotations) else target
     try:
         fitted = fit_noise(noise, votes)
     except ValueError as error:
@@ -206,8 +203,8 @@ def supervise(
             f"{error} With one vote an item, set the classifier's refine, so that the features "
             "judge the annotators."
         ) from None
-    evidence = fitted.transform(votes)
-    return Supervision(fitted.classes_, with_classes(target, fitted.classes_), evidence, fitted)
+    votes = read_votes(fitted, votes)
+    return Supervision(fitted.classes_, votes, unhedged_evidence(fitted, votes), fitted)
 
 
 def _guess_noise(n_classes: int) -> KnownNoise:
@@ -228,7 +225,7 @@ def supervise_held_out(X: Any, y: Any, training: Supervision) -> Supervision:
     # An array's columns have no names, so the model must check that they are its annotators.
     is_unnamed = len(target.annotators) > 1 and not isinstance(y, pd.DataFrame)
     by_position = is_unnamed and traits_of(training.noise).annotators_differ
-    evidence = training.noise.transform(y if by_position else target)
+    evidence = unhedged_evidence(training.noise, y if by_position else target)
     return Supervision(target.classes, target, evidence, training.noise)
 
 

@@ -1,110 +1,89 @@
 """Fit any scikit-learn classifier on distributions over the classes."""
 
+from dataclasses import replace
+from functools import partial
 from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone
+from sklearn import config_context
 from sklearn.model_selection import check_cv, train_test_split
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from .._annotations.labels import locate
-from .._arrays import Floats, Ints
-from .._messages import preview, warn
+from .._arrays import Ints
+from .._messages import warn
 from ..exceptions import InputWarning
 from .features import take_rows
+from .labels import needs_codes
+from .search import fit_search, is_search
+from .training_set import TrainingSet, with_held_out
 
-# A class below this share of an item's largest probability is not worth a row.
-_REAL_WEIGHT = 1e-3
 # Where HistGradientBoosting's early_stopping="auto" turns on.
 _AUTO_STOPPING_ROWS = 10_000
 
 
-def widen(table: Floats, columns: NDArray[Any], classes: NDArray[Any], fill: float = 0) -> Floats:
-    """Give a table whose columns are some of the classes a column for each of them."""
-    position = locate(columns.tolist(), classes)
-    if (position < 0).any():
-        raise ValueError(
-            f"The classifier predicts the classes {preview(columns[position < 0])}, which are "
-            f"not among those of y, {preview(classes)}. Name them in the classes= of Annotations."
-        )
-    wide = np.full((len(table), len(classes)), fill, dtype=table.dtype)
-    wide[:, position] = table
-    return wide
-
-
-def discrete_labels(classes: NDArray[Any]) -> NDArray[Any]:
-    """Return what to call the classes before a classifier, which refuses half points."""
-    return np.arange(len(classes)) if classes.dtype.kind == "f" else classes
-
-
-def clone_for_labels(estimator: Any, classes: NDArray[Any]) -> Any:
-    """Return an unfitted copy whose class weights go by the names of ``discrete_labels``."""
-    copy, labels = clone(estimator), discrete_labels(classes)
-    if labels is classes:
-        return copy
-    label_of = dict(zip(classes.tolist(), labels.tolist(), strict=True))
-    for name, weights in copy.get_params().items():
-        if name.endswith("class_weight") and isinstance(weights, dict):
-            if unknown := [key for key in weights if key not in label_of]:
-                raise ValueError(
-                    f"class_weight names {preview(unknown)}, but the classes are "
-                    f"{preview(classes)}. Give weights to those alone."
-                )
-            given = {label: weights.get(key, 1) for key, label in label_of.items()}
-            copy.set_params(**{name: given})
-    return copy
-
-
-def aligned_proba(estimator: Any, X: Any, classes: NDArray[Any]) -> Floats:
-    """Predict a column for every class, also those that the estimator never saw."""
-    return widen(estimator.predict_proba(X), estimator.classes_, classes)
-
-
-def fit_on_proba(
-    estimator: Any,
-    X: Any,
-    proba: Floats,
-    classes: NDArray[Any],
-    weight: Floats | None,
-    seed: int,
-) -> Any:
+def fit_on_proba(estimator: Any, data: TrainingSet, seed: int = 0) -> Any:
     """Fit in place, with a weighted row for each class that an item may have."""
-    hard = classes[proba.argmax(axis=1)]
-    if isinstance(estimator, Pipeline):
-        if len(estimator) > 1:
-            # Repeated rows would distort vocabularies, scales and the like.
-            head = estimator[:-1]
-            X = head.fit_transform(X, hard)
-            estimator.steps[:-1] = head.steps
-        fit_on_proba(estimator[-1], X, proba, classes, weight, seed)
-        return estimator
-    if weight is None and (proba.max(axis=1) == 1).all():
-        return estimator.fit(X, hard)
-    _require_weights(estimator)
-    item, label = np.nonzero(proba >= _REAL_WEIGHT * proba.max(axis=1, keepdims=True))
-    share = proba[item, label]
-    share /= np.bincount(item, share)[item]
-    share *= 1 if weight is None else weight[item]
-    if len(item) == len(proba):
-        return estimator.fit(X, hard, sample_weight=share)
+    # The arguments are passed on by name, whatever the user has chosen for their own code.
+    with config_context(enable_metadata_routing=False):
+        if isinstance(estimator, Pipeline):
+            return _fit_pipeline(estimator, data, seed)
+        if is_search(estimator):
+            return fit_search(estimator, data, partial(fit_on_proba, seed=seed))
+        return _fit_rows(estimator, data, seed)
 
-    rows, held_rows, changes = _validate_by_item(estimator, item, hard, seed)
-    held_out = {}
-    if held_rows is not None:
-        held_out = {
-            "X_val": take_rows(X, item[held_rows]),
-            "y_val": classes[label[held_rows]],
-            "sample_weight_val": share[held_rows],
-        }
+
+def _fit_pipeline(pipeline: Pipeline, data: TrainingSet, seed: int) -> Pipeline:
+    """Fit the transformers on a row per item, since repeats would distort counts and scales."""
+    prefix = f"{pipeline.steps[-1][0]}__"
+    params = {name.removeprefix(prefix): value for name, value in data.params.items()}
+    X = data.X
+    if len(pipeline) > 1:
+        head = pipeline[:-1]
+        own = [name for name in data.params if name.partition("__")[0] in head.named_steps]
+        X = head.fit_transform(X, data.likeliest, **{name: params.pop(name) for name in own})
+        pipeline.steps[:-1] = head.steps
+        params = with_held_out(params, lambda X, y: (head.transform(X), y))
+    fit_on_proba(pipeline[-1], replace(data, X=X, params=params), seed)
+    return pipeline
+
+
+def _fit_rows(estimator: Any, data: TrainingSet, seed: int) -> Any:
+    item, code, share = data.weighted_rows()
+    if needs_codes(estimator):
+        absent = np.setdiff1d(np.arange(len(data.labels)), code)
+        item, code, share = np.r_[item, 0 * absent], np.r_[code, absent], np.r_[share, 0 * absent]
+    if len(item) == len(data.proba) and data.weight is None:
+        return estimator.fit(data.X, data.likeliest, **data.params)
+    _require_weights(estimator)
+
+    has_own = "X_val" in data.params
+    rows, held, changes = _validate_by_item(estimator, item, data.likeliest, has_own, seed)
+    train = data.take(item[rows])
+    params = train.params | {"sample_weight": share[rows]}
+    if held is not None:
+        params["X_val"], params["y_val"] = take_rows(data.X, item[held]), data.labels[code[held]]
+        params["sample_weight_val"] = share[held]
     original = {name: getattr(estimator, name) for name in changes}
-    estimator.set_params(**changes).fit(
-        take_rows(X, item[rows]), classes[label[rows]], sample_weight=share[rows], **held_out
-    )
-    _warn_of_out_of_bag(estimator)
+    with config_context(enable_metadata_routing=_route_weights_to_pipelines(estimator)):
+        estimator.set_params(**changes).fit(train.X, data.labels[code[rows]], **params)
+    if len(item) > len(data.proba):
+        _warn_of_out_of_bag(estimator)
     return estimator.set_params(**original)
+
+
+def _route_weights_to_pipelines(estimator: Any) -> bool:
+    """Let every part ask for weights if a Pipeline is among them, which else would get none."""
+    parts = estimator.get_params().values()
+    if not any(isinstance(part, Pipeline) for part in parts):
+        return False
+    with config_context(enable_metadata_routing=True):
+        for part in parts:
+            if hasattr(part, "set_fit_request") and has_fit_parameter(part, "sample_weight"):
+                part.set_fit_request(sample_weight=True)
+    return True
 
 
 def _warn_of_out_of_bag(estimator: Any) -> None:
@@ -122,6 +101,8 @@ def takes_weights(estimator: Any) -> bool:
     """Tell whether a classifier, or a Pipeline's last step, can be fitted on soft labels."""
     if isinstance(estimator, Pipeline):
         return takes_weights(estimator[-1])
+    if is_search(estimator):
+        return takes_weights(estimator.estimator)
     kinds = [p.kind for p in signature(estimator.fit).parameters.values()]
     return has_fit_parameter(estimator, "sample_weight") or Parameter.VAR_KEYWORD in kinds
 
@@ -135,13 +116,16 @@ def _require_weights(estimator: Any) -> None:
 
 
 def _validate_by_item(
-    estimator: Any, item: Ints, hard: NDArray[Any], seed: int
+    estimator: Any, item: Ints, hard: NDArray[Any], has_own: bool, seed: int
 ) -> tuple[Any, Any, dict[str, Any]]:
     """Keep an item's rows on one side of the estimator's own validation split.
 
-    Returns the rows to train on, those to validate on, and parameters to set.
+    Returns the rows to train on, those to validate on, and parameters to set. ``has_own`` says
+    that the user has given validation items.
     """
     params, everything = estimator.get_params(deep=False), slice(None)
+    if has_own or len(item) == len(hard):
+        return everything, None, {}
     if "cv" in params and not isinstance(params["cv"], str):
         folds = check_cv(params["cv"], hard, classifier=True).split(hard, hard)
         by_row = [tuple(np.flatnonzero(np.isin(item, side)) for side in fold) for fold in folds]

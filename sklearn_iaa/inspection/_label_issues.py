@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._arrays import normalize
+from .._learning.labels import widen
 from .._learning.out_of_fold import out_of_fold_proba
-from .._learning.refine import Refinement, lift
+from .._learning.refine import Refinement
 from .._learning.score import vote_classifier_in
 from .._learning.targets import supervise
-from .._learning.weighted_fit import widen
 from .._noise.evidence import parts_of
 
 
@@ -67,15 +66,14 @@ def label_issues(
     if evidence is None or len(classes) == 1:
         raise ValueError("All the votes are for one class, so no label can be in doubt.")
     rows = np.flatnonzero(supervision.informative)
+    if supervision.votes is not None:
+        # The labels and their doubt are those that PosteriorLabeler gives.
+        evidence = supervision.noise.transform(supervision.votes)
     target = evidence if supervision.votes is None else supervision.votes
     predicted, columns = out_of_fold_proba(classifier, X, target, cv=cv, n_jobs=n_jobs)
     predicted = widen(predicted[rows].astype(float), columns, classes)
 
-    shares = predicted.mean(axis=0)
-    if supervision.votes is None:
-        proba = normalize(evidence[rows].posterior() * lift(predicted, shares))
-    else:
-        proba = Refinement(supervision, rows).posterior(predicted, shares)
+    proba = Refinement(supervision, rows, evidence.posterior()[rows]).posterior(predicted)
     label = parts_of(evidence).best_codes()[rows]
     # Summing the other classes keeps the order among chances that are close to 0.
     wrong = np.where(label[:, None] == np.arange(len(classes)), 0, proba).sum(axis=1)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from skorch.callbacks import EarlyStopping, LoadInitState, ProgressBar
 
 from .._arrays import Floats
@@ -14,6 +15,9 @@ from .._messages import warn
 from ..exceptions import InputWarning
 from ._data import Batches, SamplerOfRows, as_fetched, fetch, moments
 from ._mlp import MLP
+
+# A feature this many deviations from 0 keeps about two digits of its variation in float32.
+_FLOAT32_RANGE = 1e5
 
 
 def build_module(
@@ -36,8 +40,11 @@ def build_module(
         sizes["n_features"] = _first_item(train).numel()
     built = factory(**sizes, **options)
     if isinstance(built, MLP):
-        if _first_item(train).dtype == torch.float64:
+        dtype = _first_item(train).dtype
+        if dtype == torch.float64:
             built.double()
+        elif dtype in (torch.int32, torch.int64):
+            built.mean, built.scale = built.mean.double(), built.scale.double()
         standard = moments(train.features, train.rows, weight)
         for buffer, value in zip((built.mean, built.scale), standard, strict=True):
             buffer.copy_(torch.from_numpy(value))
@@ -55,13 +62,28 @@ def _first_item(train: Batches) -> torch.Tensor:
 
 
 def settle_precision(module: torch.nn.Module, device: torch.device, mixed_precision: bool) -> None:
-    """Keep our MLP in float64 only where that costs little, and warn of another that stays so."""
+    """Keep our MLP's layers in float64 only where that costs little, and warn of other modules."""
     if isinstance(module, MLP) and (mixed_precision or device.type != "cpu"):
-        module.float()
+        module.layers.float()
+        if device.type not in ("cpu", "cuda"):  # Apple's GPUs have no float64
+            if (module.mean.abs() > _FLOAT32_RANGE * module.scale).any():
+                raise ValueError(
+                    f"Some features vary too little for their size to be told apart in float32, "
+                    f"which the device {device.type!r} needs. Put a StandardScaler first."
+                )
+            module.float()
     if mixed_precision and any(weights.dtype == torch.float64 for weights in module.parameters()):
         warn(
             "mixed_precision does nothing for a float64 module. Call .float() on it.", InputWarning
         )
+
+
+def name_outputs(module: torch.nn.Module, classes: NDArray[Any]) -> None:
+    """Tell a Hugging Face model what its outputs stand for, so that it is saved with the names."""
+    config: Any = getattr(module, "config", None)
+    if len(getattr(config, "id2label", None) or ()) == len(classes):
+        config.id2label = dict(enumerate(map(str, classes.tolist())))
+        config.label2id = {name: code for code, name in config.id2label.items()}
 
 
 def optimizer_options(

@@ -19,7 +19,7 @@ from .._learning.targets import Supervision, require_classes, supervise, supervi
 from .._pickling import Migrations, State, Versioned
 from .._validation import check_weights
 from . import _building, _device, _settings
-from ._data import Batches, NamedArrays, is_dataset
+from ._data import Batches, NamedArrays, is_dataset, on_host
 from ._net import check_output, predict_logits
 from ._objective import Objective, objective
 from ._training import OWN_CALLBACKS, build_net
@@ -66,12 +66,14 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         correct by the policy's own matrix. None corrects each vote by ``T_``.
     noise : noise model, default=None
         None means ``AnnotatorNoiseEstimator()``.
-    refine : bool, default=False
+    refine : "auto" or bool, default="auto"
         Re-estimate each annotator's matrix from the network's predictions, every few epochs.
         It works with one vote an item. For "likelihood", "posterior" and "weighted".
+        "auto" does so for "likelihood", if several named annotators' votes leave doubt.
     mixup : float or "auto", default="auto"
         Train on blends of two items, in shares drawn from Beta(mixup, mixup); 0 is off.
-        "auto" is 1 where ``refine`` trains the default module on floats, and otherwise 0.
+        "auto" is 1 where ``refine`` trains the default module on floats, with fewer than ten
+        items for each feature, and otherwise 0.
     optimizer : torch optimizer class, default=torch.optim.Adam
         For :class:`MLP`, weight decay defaults to min(n_features / 10, 20) / n_items,
         and at most 0.02.
@@ -94,7 +96,7 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
     device : str or torch.device, default="auto"
         "auto" takes CUDA where there is one.
     mixed_precision : bool, default=False
-        Train under bfloat16 autocast. A module of your own must not be float64.
+        Train and predict under bfloat16 autocast. A module of your own must not be float64.
     verbose : int, default=0
         1 prints a line per epoch, and 2 adds a progress bar.
     random_state : int, RandomState or None, default=None
@@ -154,7 +156,7 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         base_loss: Any = "cross_entropy",
         aggregation: str | None = None,
         noise: Any = None,
-        refine: bool = False,
+        refine: bool | str = "auto",
         mixup: float | str = "auto",
         optimizer: Any = torch.optim.Adam,
         lr: float = 0.001,
@@ -209,8 +211,7 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
                 self.__dict__.pop("n_features_in_", None)
                 self.__dict__.pop("feature_names_in_", None)
             return X
-        X = X.detach().cpu().numpy() if isinstance(X, torch.Tensor) else X
-        X = validate_data(self, X, reset=reset, accept_sparse="csr", allow_nd=True)
+        X = validate_data(self, on_host(X), reset=reset, accept_sparse="csr", allow_nd=True)
         return sparse.csr_array(X) if sparse.issparse(X) else X
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, validation: Any = None) -> Self:
@@ -247,11 +248,12 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         seed = rng.randint(2**31 - 1) + (len(self.history_) if goes_on else 0)
 
         classes = self.classes_ if goes_on else None
-        supervision = supervise(X, y, self.noise, refine=self.refine, classes=classes)
+        refine = _settings.wanted_refine(settings)
+        supervision = supervise(X, on_host(y), self.noise, refine=refine, classes=classes)
         if goes_on:
             require_classes(supervision.classes, self.classes_, "the earlier fit")
         X = self._features(X, reset=not goes_on)
-        weight = check_weights(sample_weight, len(supervision.informative))
+        weight = check_weights(on_host(sample_weight), len(supervision.informative))
         weight *= supervision.informative
         train_rows, valid_rows = self._split(np.flatnonzero(weight), rng)
         goal = objective(supervision, self.loss, self.base_loss, self.aggregation, rng)
@@ -271,6 +273,7 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
                     self.module, options, train, weight[train_rows], n_classes
                 )
             _building.settle_precision(module, device, self.mixed_precision)
+            _building.name_outputs(module, supervision.classes)
             total_weight = weight[train_rows].sum()
             net = build_net(
                 settings, module, supervision, goal, (train, valid), total_weight, device, seed
@@ -305,7 +308,7 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
     ) -> tuple[Objective, Batches]:
         """Return an objective that serves both sets, and the validation set's batches."""
         X, y = validation
-        held_out = supervise_held_out(X, y, training)
+        held_out = supervise_held_out(X, on_host(y), training)
         rows = np.flatnonzero(held_out.informative)
         if not len(rows):
             raise ValueError("No validation item has a vote or a gold label.")
@@ -321,9 +324,12 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         X = self._features(X, reset=False)
         rows = np.arange(len(X) if is_dataset(X) else X.shape[0])
         device = self.device_ if _device.is_present(self.device_) else "cpu"
-        size = self._routed.get("iterator_valid__batch_size", self.batch_size)
-        collate = _settings.collate(self._routed, "valid")
-        logits = predict_logits(self.module_.to(device), X, rows, size, collate, device)
+        settings = self.get_params(deep=False)
+        items = Batches(X, rows, {}, _settings.collate(settings, "valid"))
+        loader = _settings.prediction_loader(settings)
+        logits = predict_logits(
+            self.module_.to(device), items, loader, device, self.mixed_precision
+        )
         check_output(logits, len(self.classes_))
         return logits.log_softmax(1).numpy()
 
@@ -335,6 +341,10 @@ class NoisyNetClassifier(Versioned, VoteClassifierMixin, BaseEstimator):
         """Predict the true class of each item of X."""
         best = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Estimate the accuracy against the truth, as ``SoftLabelClassifier.score`` does."""
+        return super().score(X, on_host(y), on_host(sample_weight))
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()

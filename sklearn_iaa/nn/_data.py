@@ -1,6 +1,7 @@
 """Batches from arrays, sparse matrices, dicts of arrays and torch Datasets."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from torch.utils.data import Dataset, default_collate
 
 from .._arrays import Floats, Ints
 from .._learning.features import count_rows, is_named_inputs
+from ._mlp import MLP
 
 # Rows x features that are fetched at once to standardise them.
 _MOMENT_CELLS = 2**22
@@ -55,6 +57,20 @@ def is_dataset(X: Any) -> bool:
     return not is_table and hasattr(X, "__getitem__") and len(X) > 0 and isinstance(X[0], Mapping)
 
 
+def on_host(values: Any) -> Any:
+    """Return a tensor from any device as a numpy array, and anything else as it is."""
+    if not isinstance(values, Tensor):
+        return values
+    # numpy has no bfloat16.
+    return (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True)
+
+
+def _each(function: Callable[[Tensor], Tensor], batch: Any) -> Any:
+    if isinstance(batch, Mapping):
+        return {name: _each(function, part) for name, part in batch.items()}
+    return function(batch) if isinstance(batch, Tensor) else batch
+
+
 def fetch(X: Any, rows: Ints, collate: Collate = None) -> Any:
     """Return some rows as tensors. Of a Dataset's (x, y) pairs only x is used."""
     if isinstance(X, NamedArrays) and collate is None:
@@ -63,7 +79,8 @@ def fetch(X: Any, rows: Ints, collate: Collate = None) -> Any:
         return torch.from_numpy(X[rows].toarray() if sparse.issparse(X) else X[rows])
     items = [X[row] for row in rows.tolist()]
     batch = (collate or _stack)([x[0] if isinstance(x, tuple | list) else x for x in items])
-    return dict(batch) if isinstance(batch, Mapping) else batch
+    # Features that came out of another network still hang on its graph.
+    return _each(Tensor.detach, batch)
 
 
 def _stack(items: list[Any]) -> Any:
@@ -77,17 +94,30 @@ def _stack(items: list[Any]) -> Any:
     }
 
 
-def call(module: torch.nn.Module, batch: Any, device: Any) -> Any:
-    """Run the module on a batch, with floats cast to the module's own type, and return logits."""
-    dtype = next((p.dtype for p in module.parameters() if p.is_floating_point()), None)
+def to_device(batch: Any, device: Any, dtype: torch.dtype | None) -> Any:
+    """Move a tensor or a dict of them, with floats cast to ``dtype``."""
+    # A copy from pinned memory then overlaps with the GPU's work. A copy to the host must wait.
+    non_blocking = torch.device(device).type == "cuda"
+    return _each(
+        lambda x: x.to(device, dtype if x.is_floating_point() else None, non_blocking=non_blocking),
+        batch,
+    )
 
-    def move(tensor: Tensor) -> Tensor:
-        return tensor.to(device, dtype if tensor.is_floating_point() else None)
 
-    if isinstance(batch, Mapping):
-        output = module(**{name: move(tensor) for name, tensor in batch.items()})
-    else:
-        output = module(move(batch))
+def input_dtype(module: torch.nn.Module) -> torch.dtype | None:
+    """Return the type in which a module takes floats."""
+    if isinstance(module, MLP):
+        return module.mean.dtype
+    return next((p.dtype for p in module.parameters() if p.is_floating_point()), None)
+
+
+def call(module: torch.nn.Module, batch: Any, device: Any, mixed_precision: bool) -> Any:
+    """Run the module on a batch, and return logits."""
+    batch = to_device(batch, device, input_dtype(module))
+    # bfloat16 has the range of float32, so gradients need no scaling.
+    kind = torch.device(device).type
+    with torch.autocast(kind, torch.bfloat16) if mixed_precision else nullcontext():
+        output = module(**batch) if isinstance(batch, Mapping) else module(batch)
     if isinstance(output, Mapping) and "logits" in output:
         return output["logits"]
     return getattr(output, "logits", output[0] if isinstance(output, tuple) else output)
@@ -101,12 +131,12 @@ def moments(X: Any, rows: Ints, weight: Floats) -> tuple[Floats, Floats]:
         length = np.sqrt(weight @ np.ravel(X[rows].astype(float).power(2).sum(axis=1)))
         return np.zeros(X.shape[1]), np.full(X.shape[1], length / 4 or 1)
     # Measuring from the first row keeps large values from swamping the variance.
-    origin = fetch(X, rows[:1]).double().flatten().numpy()
+    origin = fetch(X, rows[:1]).cpu().double().flatten().numpy()
     mean, square = np.zeros((2, len(origin)))
     step = max(_MOMENT_CELLS // len(origin), 1)
     for start in range(0, len(rows), step):
         span = slice(start, start + step)
-        shifted = fetch(X, rows[span]).double().flatten(1).numpy() - origin
+        shifted = fetch(X, rows[span]).cpu().double().flatten(1).numpy() - origin
         mean += weight[span] @ shifted
         square += weight[span] @ shifted**2
     scale = np.sqrt(np.maximum(square - mean**2, 0))
@@ -118,7 +148,7 @@ class Batches(Dataset[Any]):
 
     As in skorch, a batch is ``(inputs, y)``. The inputs are a dict that holds "X" and
     what the loss needs; y holds the most likely classes, for scoring callbacks.
-    ``loss_inputs`` has a row for every item of X.
+    ``loss_inputs`` has a row for every item of X, and is empty for prediction.
     """
 
     def __init__(
@@ -129,19 +159,15 @@ class Batches(Dataset[Any]):
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitems__(self, positions: Sequence[int]) -> tuple[dict[str, Any], Tensor]:
+    def __getitems__(self, positions: Sequence[int]) -> tuple[dict[str, Any], Any]:
         rows = self.rows[positions]
         inputs = {name: torch.from_numpy(values[rows]) for name, values in self.loss_inputs.items()}
         inputs["X"] = fetch(self.features, rows, self.collate)
-        return inputs, inputs["target"].argmax(dim=1)
+        return inputs, inputs["target"].argmax(dim=1) if self.loss_inputs else rows
 
     def __getitem__(self, position: int) -> tuple[Any, Any]:
         inputs, labels = self.__getitems__([position])
-        return _first(inputs), labels[0]
-
-
-def _first(batch: Any) -> Any:
-    return {k: _first(v) for k, v in batch.items()} if isinstance(batch, dict) else batch[0]
+        return _each(lambda part: part[0], inputs), labels[0]
 
 
 class SamplerOfRows:

@@ -60,4 +60,6 @@ class MLP(nn.Module, metaclass=PickledByPublicName):
 
     def forward(self, X: Tensor) -> Tensor:
         """Return logits."""
-        return self.layers((X.flatten(1).to(self.mean.dtype) - self.mean) / self.scale)
+        # The buffers may be float64 beside float32 layers, which could not tell timestamps apart.
+        standard = (X.flatten(1).to(self.mean.dtype) - self.mean) / self.scale
+        return self.layers(standard.to(next(self.layers.parameters()).dtype))

@@ -1,7 +1,6 @@
 """The skorch net that runs one fit."""
 
 import math
-from contextlib import nullcontext
 from copy import deepcopy
 from typing import Any
 
@@ -12,11 +11,14 @@ from sklearn.base import ClassifierMixin
 from skorch import NeuralNet
 from skorch.callbacks import Callback
 from torch import Tensor
+from torch.utils.data import DataLoader
 
-from .._arrays import Ints
 from .._messages import warn
 from ..exceptions import InputWarning
-from ._data import Collate, call, fetch
+from ._data import Batches, as_fetched, call, input_dtype, to_device
+
+# Options of a loader that would keep predictions from lining up with their items.
+_REORDERING = ("shuffle", "sampler", "batch_sampler", "drop_last", "in_order")
 
 
 def check_output(output: Any, n_classes: int) -> None:
@@ -30,14 +32,22 @@ def check_output(output: Any, n_classes: int) -> None:
 
 
 def predict_logits(
-    module: torch.nn.Module, X: Any, rows: Ints, batch_size: int, collate: Collate, device: Any
+    module: torch.nn.Module,
+    items: Batches,
+    loader: dict[str, Any],
+    device: Any,
+    mixed_precision: bool,
 ) -> Tensor:
-    """Return the module's logits for these rows, in float64 on the CPU."""
+    """Return the module's logits in float64 on the CPU. ``loader`` holds a DataLoader's options."""
+    options = {name: value for name, value in loader.items() if name not in _REORDERING}
+    size = int(options.pop("batch_size"))
+    # With a generator of its own, a DataLoader leaves torch's random state alone.
+    options |= {"collate_fn": as_fetched, "generator": torch.Generator()}
+    batches = DataLoader(items, len(items) if size == -1 else size, **options)
     module.eval()
-    parts = [rows] if batch_size == -1 else np.split(rows, range(batch_size, len(rows), batch_size))
     with torch.no_grad():
-        logits = torch.cat([call(module, fetch(X, part, collate), device) for part in parts])
-    return logits.cpu().double()
+        parts = [call(module, inputs["X"], device, mixed_precision) for inputs, _ in batches]
+    return torch.cat(parts).cpu().double()
 
 
 def _blend(batch: Any, share: float) -> Tensor:
@@ -113,14 +123,12 @@ class Net(ClassifierMixin, NeuralNet):
         inputs, labels = batch
         if self.mixup:
             share = torch.distributions.Beta(self.mixup, self.mixup).sample().item()
-            inputs = inputs | {"X": _blend(inputs["X"], share), "share": share}
+            X = to_device(inputs["X"], self.device, input_dtype(self.module_))
+            inputs = inputs | {"X": _blend(X, share), "share": share}
         return super().train_step_single((inputs, labels), **fit_params)
 
     def infer(self, x: Any, **fit_params: Any) -> Tensor:
-        # bfloat16 has the range of float32, so gradients need no scaling.
-        kind = torch.device(self.device).type
-        with torch.autocast(kind, torch.bfloat16) if self.mixed_precision else nullcontext():
-            output = call(self.module_, x["X"], self.device)
+        output = call(self.module_, x["X"], self.device, self.mixed_precision)
         check_output(output, self.n_classes)
         if not self._has_run:  # once, since it waits for the device
             self._has_run = True
@@ -130,16 +138,17 @@ class Net(ClassifierMixin, NeuralNet):
     def get_loss(
         self, y_pred: Tensor, y_true: Tensor, X: Any = None, training: bool = False
     ) -> Tensor:
-        loss = self._mean_loss(y_pred, X)
-        if "share" not in X:
+        inputs = to_device({k: v for k, v in X.items() if k != "X"}, y_pred.device, y_pred.dtype)
+        loss, share = self._mean_loss(y_pred, inputs), inputs.get("share")
+        if share is None:
             return loss
         # Under mixup, the rest of each item's features went into the next row's output.
-        return X["share"] * loss + (1 - X["share"]) * self._mean_loss(y_pred.roll(-1, 0), X)
+        return share * loss + (1 - share) * self._mean_loss(y_pred.roll(-1, 0), inputs)
 
     def _mean_loss(self, logits: Tensor, inputs: dict[str, Any]) -> Tensor:
-        which = [inputs["which"].to(logits.device)] if "which" in inputs else []
-        losses = self.criterion_(logits, inputs["target"].to(logits), *which)
-        return (losses * inputs["weight"].to(losses) if "weight" in inputs else losses).mean()
+        which = [inputs["which"]] if "which" in inputs else []
+        losses = self.criterion_(logits, inputs["target"], *which)
+        return (losses * inputs["weight"] if "weight" in inputs else losses).mean()
 
     def predict(self, X: Any) -> NDArray[Any]:
         return self.predict_proba(X).argmax(axis=1)

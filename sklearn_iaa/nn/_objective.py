@@ -9,7 +9,6 @@ from .._annotations import coded_votes
 from .._arrays import Floats
 from .._learning.targets import Supervision, draw, one_hot
 from .._noise.base import traits_of
-from .._noise.evidence import Evidence
 from .._noise.known import warn_of_simulated_gamma
 from .._theory.policies import policy_matrix, winners
 from .._theory.posterior import IMPOSSIBLE
@@ -79,19 +78,15 @@ def objective(
 
 
 def _log_likelihood(supervision: Supervision, rng: np.random.RandomState) -> Floats:
-    if supervision.evidence is not None:
-        return evidence_target(supervision.evidence, "likelihood")
+    if (evidence := supervision.evidence) is not None:
+        return likelihood_target(evidence.log_likelihood / evidence.temperature[:, None])
     with np.errstate(divide="ignore"):
         return np.log(supervision.proba("average", rng)).clip(IMPOSSIBLE)
 
 
-def evidence_target(evidence: Evidence, loss: str) -> Floats:
-    """Return what one of ``REFINABLE_LOSSES`` trains on."""
-    if loss != "likelihood":
-        return evidence.posterior()
-    tempered = evidence.log_likelihood / evidence.temperature[:, None]
-    # The shift changes no gradient, and keeps many votes within single precision.
-    return tempered - tempered.max(axis=1, keepdims=True)
+def likelihood_target(log_likelihood: Floats) -> Floats:
+    """Shift each row to a maximum of 0, which keeps many votes within single precision."""
+    return log_likelihood - log_likelihood.max(axis=1, keepdims=True)
 
 
 def _noisy_labels(

@@ -4,7 +4,6 @@ from os import PathLike
 
 import torch
 import torchvision
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from .._pickling import PickledByPublicName
@@ -95,5 +94,7 @@ def _read_weights(weights: str | PathLike[str], depth: int) -> dict[str, Tensor]
                 "Fetch them another way, and pass the file's path as weights=."
             ) from error
     if str(weights).endswith(".safetensors"):
+        from safetensors.torch import load_file
+
         return load_file(weights)
     return torch.load(weights, map_location="cpu", weights_only=True)

@@ -57,21 +57,40 @@ def check(settings: Settings, further_names: list[str], validation: Any) -> None
         raise ValueError("Got both validation= and validation_fraction. Give one of them.")
 
 
+def prediction_loader(settings: Settings) -> dict[str, Any]:
+    """Return the options of the DataLoader for prediction, which are those for validation."""
+    return {"batch_size": settings["batch_size"]} | routed(settings, "iterator_valid")
+
+
+def wanted_refine(settings: Settings) -> bool | str:
+    """Return ``refine``, with "auto" turned off wherever the other settings rule it out."""
+    if settings["refine"] != "auto":
+        return bool(settings["refine"])
+    # The other losses are the paper's, and are left as it has them.
+    return settings["loss"] == "likelihood" and not _against_refine(settings) and "auto"
+
+
 def _check_refine(settings: Settings) -> None:
     refine = settings["refine"]
-    if not isinstance(refine, int | np.integer | np.bool_) or refine not in (0, 1):
-        raise ValueError(f"Got refine={refine!r}, expected True or False.")
-    if not refine:
+    if refine == "auto":
         return
+    if not isinstance(refine, int | np.integer | np.bool_) or refine not in (0, 1):
+        raise ValueError(f"Got refine={refine!r}, expected 'auto', True or False.")
+    if refine and (reason := _against_refine(settings)):
+        raise ValueError(reason)
+
+
+def _against_refine(settings: Settings) -> str | None:
     if settings["loss"] not in REFINABLE_LOSSES:
-        raise ValueError(
+        return (
             f"refine re-estimates each annotator's matrix, which loss={settings['loss']!r} does "
             f"not use. Choose one of {', '.join(map(repr, REFINABLE_LOSSES))}."
         )
     if settings["max_epochs"] == 1 and not settings["warm_start"]:
-        raise ValueError("refine acts between epochs, so it needs max_epochs of 2 or more.")
+        return "refine acts between epochs, so it needs max_epochs of 2 or more."
     if settings.get("iterator_train__persistent_workers"):
-        raise ValueError(
+        return (
             "Persistent workers would keep the targets from before refine. Leave "
             "iterator_train__persistent_workers out."
         )
+    return None

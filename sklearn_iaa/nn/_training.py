@@ -7,16 +7,19 @@ from typing import Any
 import torch
 from skorch.helper import predefined_split
 
+from .._learning.refine import has_matrices_to_fit, leaves_doubt
 from .._learning.targets import Supervision
 from . import _building
 from ._data import Batches, fetch
 from ._net import Net, RefuseNaN
 from ._objective import Objective
 from ._refine import Refine
-from ._settings import Settings, routed
+from ._settings import Settings, prediction_loader, routed, wanted_refine
 
 # The names of the callbacks that are not shown in ``callbacks_``.
 OWN_CALLBACKS = ("refuse_nan", "refine")
+# The default module can learn about this many items by heart for each feature.
+_MEMORISABLE = 10
 
 
 def build_net(
@@ -45,10 +48,10 @@ def build_net(
         epochs = _building.auto_epochs(steps)
 
     callbacks: list[Any] = [("refuse_nan", RefuseNaN())]
-    if settings["refine"] and len(supervision.classes) > 1:
-        supervision.require_votes("refine")
-        size = settings.get("iterator_valid__batch_size", batch_size)
-        callbacks.append(("refine", Refine(supervision, settings["loss"], size)))
+    refines = _refines(settings, supervision, train)
+    if refines:
+        refine = Refine(supervision, settings["loss"], prediction_loader(settings))
+        callbacks.append(("refine", refine))
     patience = settings["patience"] if len(valid) else None
     callbacks += _building.build_callbacks(settings["callbacks"], patience, settings["verbose"])
 
@@ -69,7 +72,7 @@ def build_net(
         goal.criterion,
         n_classes=len(supervision.classes),
         mixed_precision=settings["mixed_precision"],
-        mixup=_mixup(settings, train),
+        mixup=_mixup(settings, train, refines),
         optimizer=settings["optimizer"],
         lr=parts["optimizer"].pop("lr"),
         max_epochs=epochs,
@@ -83,9 +86,22 @@ def build_net(
     )
 
 
-def _mixup(settings: Settings, train: Batches) -> float:
+def _refines(settings: Settings, supervision: Supervision, train: Batches) -> bool:
+    refine, evidence = wanted_refine(settings), supervision.evidence
+    if not refine or evidence is None or len(supervision.classes) == 1:
+        return False
+    if refine == "auto":
+        return has_matrices_to_fit(supervision) and leaves_doubt(evidence.posterior()[train.rows])
+    supervision.require_votes("refine")
+    return True
+
+
+def _mixup(settings: Settings, train: Batches, refines: bool) -> float:
     if settings["mixup"] != "auto":
         return float(settings["mixup"])
-    # Blends slow down the memorising of wrong labels, which would blind refine to them.
-    suits = settings["refine"] and settings["module"] is None
-    return float(suits and fetch(train.features, train.rows[:1]).is_floating_point())
+    if not refines or settings["module"] is not None:
+        return 0
+    # Blends slow down the memorising of wrong labels, which would blind refine to them. Where
+    # items are too many to memorise, they only blur the boundaries between the classes.
+    item = fetch(train.features, train.rows[:1])
+    return float(item.is_floating_point() and len(train) < _MEMORISABLE * item.numel())

@@ -28,3 +28,9 @@ def one_vote_from_rules():
     label = y ^ (np.random.RandomState(1).uniform(size=900) < 0.1)
     table = pd.DataFrame({"task": range(900), "worker": label, "label": label})
     return X, y, Annotations.from_long(table)
+
+
+def rare_class():
+    """One item in twenty is positive, and each of three annotators is right 85% of the time."""
+    X, y = blobs(3000, [0.95, 0.05], distance=3)
+    return X, y, simulate_votes(y, [[0.85, 0.15], [0.15, 0.85]], n_annotators=3, random_state=0)

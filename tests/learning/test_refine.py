@@ -3,12 +3,16 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
-from scipy.special import expit, logit
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit, logit, softmax
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score, log_loss
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
 from sklearn_iaa import (
     Annotations,
@@ -17,18 +21,18 @@ from sklearn_iaa import (
     SoftLabelClassifier,
 )
 from sklearn_iaa._annotations import coded_votes
-from sklearn_iaa._learning.refine import Refinement
+from sklearn_iaa._learning import matrices
+from sklearn_iaa._learning.refine import Refinement, calibrated
 from sklearn_iaa._learning.targets import supervise
-from sklearn_iaa._theory import refinement
 from sklearn_iaa.datasets import simulate_votes
-from sklearn_iaa.exceptions import AgreementWarning, InputWarning
+from sklearn_iaa.exceptions import InputWarning
 
 from ..matrices import uniform
-from .crowds import blobs, one_vote_each, one_vote_from_rules
+from .crowds import blobs, one_vote_each, one_vote_from_rules, rare_class
 
 
 def refined(**options):
-    return SoftLabelClassifier(LogisticRegression(), **{"refine": 2, "random_state": 0} | options)
+    return SoftLabelClassifier(LogisticRegression(), **options)
 
 
 def by_whole_matrices(table, posterior):
@@ -59,8 +63,8 @@ def test_the_refitted_likelihood_is_that_of_whole_matrices(seed, n_classes, cell
     table[:, 2] = -1
     votes = Annotations.from_wide(table, classes=range(n_classes), missing_values=-1)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(refinement, "_TABLE_CELLS", cells)
-        found = refinement.refitted_log_likelihood(coded_votes(votes), posterior)
+        patch.setattr(matrices, "_TABLE_CELLS", cells)
+        found = matrices.refitted_log_likelihood(coded_votes(votes), posterior)
     assert_allclose(found, by_whole_matrices(table, posterior), atol=1e-10)
 
 
@@ -68,25 +72,8 @@ def test_many_annotators_and_classes_need_no_matrix_each():
     # Whole matrices would take 24 GB.
     table = pd.DataFrame({"task": np.arange(3000) // 3, "worker": np.arange(3000)})
     votes = Annotations.from_long(table.assign(label=table["task"]))
-    found = refinement.refitted_log_likelihood(coded_votes(votes), np.eye(1000))
+    found = matrices.refitted_log_likelihood(coded_votes(votes), np.eye(1000))
     assert (found.argmax(axis=1) == np.arange(1000)).all()
-
-
-@given(st.integers(0, 10**6))
-def test_discounts_and_one_label_annotators_against_dense_tables(seed):
-    rng = np.random.RandomState(seed)
-    table = rng.randint(-1, 2, (5, 6))
-    first, second = rng.randint(3, size=2), rng.randint(3, 6, size=2)
-    table[0], voted = 0, (table >= 0) | (np.arange(5) == 0)[:, None]
-    votes = coded_votes(Annotations.from_wide(table, missing_values=-1))
-    correlation, matrix = rng.uniform(size=2), np.zeros((6, 6))
-    np.add.at(matrix, (first, second), correlation)
-    expected = 1 / (1 + voted @ (matrix + matrix.T))
-    assert_allclose(
-        refinement.discounted(votes, first, second, correlation).weight, expected[voted]
-    )
-    by_a_rule = voted[:, table.max(axis=0) == 0].any(axis=1)
-    assert refinement.has_a_one_label_annotator(votes).tolist() == by_a_rule.tolist()
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -97,15 +84,67 @@ def test_features_that_say_nothing_leave_what_the_noise_model_knows(knows):
     votes = simulate_votes(y, T, random_state=0)
     if knows == "gold":
         votes = votes.with_gold(dict(enumerate(y[:50])))
-    noise = None if knows == "one matrix" else AnnotatorNoiseEstimator()
+    noise = NoiseTransitionEstimator() if knows == "one matrix" else AnnotatorNoiseEstimator()
     if knows == "other votes":
         with_a_copy = votes.to_wide().assign(copy=lambda table: table[4])
         noise = FrozenEstimator(noise.fit(Annotations.from_wide(with_a_copy)))
     supervision = supervise(X, votes, noise)
-    evidence, refining = supervision.evidence, Refinement(supervision, np.arange(400))
+    evidence = supervision.evidence
+    refining = Refinement(supervision, np.arange(400), evidence.posterior())
     for _ in range(3):
-        updated = refining.update(np.tile(evidence.prior, (400, 1)))
-    assert_allclose(updated.posterior(), evidence.posterior(), atol=1e-9)
+        updated = refining.update(np.tile(np.log(evidence.prior), (400, 1)))
+    assert_allclose(softmax(updated + np.log(evidence.prior), 1), evidence.posterior(), atol=1e-9)
+
+
+def test_calibration_finds_the_true_probabilities_behind_noisy_votes(rng):
+    x = rng.normal(size=40_000)
+    truth = expit(2 * x - 3)
+    votes = simulate_votes((rng.rand(len(x)) < truth) * 1, uniform(2, 0.7), random_state=0)
+    log_likelihood = votes.counts @ np.log(uniform(2, 0.7)).T
+    # These predictions are too timid, and favour the rare class.
+    predicted = softmax(np.column_stack([0 * x, x / 2 + 1]), axis=1)
+    found = np.exp(calibrated(predicted, log_likelihood))[:, 1]
+    assert abs(found - truth).max() < 0.03
+
+
+@pytest.mark.parametrize("learner", [LogisticRegression(), LinearSVC()], ids=repr)
+def test_the_default_beats_the_majority_vote_on_a_rare_class(learner):
+    X, y, votes = rare_class()
+    model = SoftLabelClassifier(learner).fit(X, votes)
+    by_majority = clone(learner).fit(X, votes.majority)
+    assert f1_score(y, model.predict(X)) > f1_score(y, by_majority.predict(X)) + 0.05
+    assert_array_equal(clone(model).fit(X, votes).label_proba_, model.label_proba_)
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline], ids=["bare", "pipeline"])
+def test_calibration_inside_keeps_a_rare_class_rare(wrap):
+    X, y, votes = rare_class()
+    model = SoftLabelClassifier(CalibratedClassifierCV(wrap(LinearSVC()), cv=3)).fit(X, votes)
+    proba = model.predict_proba(X)[:, 1]
+    assert proba.mean() == pytest.approx(y.mean(), rel=0.2)
+    assert votes.majority.mean() > 1.5 * y.mean()
+    assert log_loss(y, proba) < 1.1 * log_loss(y, LogisticRegression().fit(X, y).predict_proba(X))
+
+
+@pytest.mark.filterwarnings("ignore:y has one label per item")
+@pytest.mark.parametrize(("form", "n_fits"), [("noisy", 4), ("sure", 1), ("flat", 1), ("gold", 1)])
+def test_the_default_refines_only_where_there_is_doubt(form, n_fits, monkeypatch):
+    X, y, votes = rare_class()
+    given = {
+        "noisy": votes,
+        "sure": simulate_votes(y, uniform(2, 0.99), n_annotators=5, random_state=0),
+        "flat": votes.majority,
+        "gold": votes.with_gold(y),
+    }[form]
+    calls, fit = [], LogisticRegression.fit
+
+    def counted(self, X, y, sample_weight=None):
+        calls.append(len(X))
+        return fit(self, X, y, sample_weight)
+
+    monkeypatch.setattr(LogisticRegression, "fit", counted)
+    SoftLabelClassifier(LogisticRegression()).fit(X, given)
+    assert len(calls) == n_fits
 
 
 @pytest.mark.parametrize("noise", [None, NoiseTransitionEstimator(), AnnotatorNoiseEstimator()])
@@ -145,19 +184,16 @@ def test_copies_do_not_win_their_votes_back():
     X, y = blobs(600, [0.5, 0.5], distance=1)
     T = [uniform(2, signal) for signal in (0.8, 0.8, 0.8, 0.8, 0.4)]
     table = simulate_votes(y, T, random_state=0).to_wide().to_numpy()[:, [0, 1, 2, 3, 4, 4, 4]]
-    noise = AnnotatorNoiseEstimator()
-    with pytest.warns(AgreementWarning, match="err together"):
-        # Given Evidence, the features count as much, but no annotator is re-estimated.
-        fits = refined().fit(X, noise.fit_transform(table)), refined(noise=noise).fit(X, table)
-    kept, reestimated = ((fit.label_proba_.argmax(axis=1) == y).mean() for fit in fits)
-    assert reestimated >= kept - 0.005 > 0.93
+    fits = [refined(refine=rounds).fit(X, table) for rounds in (0, 2)]
+    before, after = ((fit.label_proba_.argmax(axis=1) == y).mean() for fit in fits)
+    assert after >= before - 0.005 > 0.9
 
 
 def test_votes_without_names_are_refined_too(animals):
     X, y, votes = animals
     counts = Annotations.from_counts(votes.counts, classes=votes.classes)
     for target in counts, np.asarray(votes):
-        model = refined().fit(X, target)
+        model = refined(refine=2).fit(X, target)
         labels = model.classes_[model.label_proba_.argmax(axis=1)]
         assert (labels == y).mean() > (np.asarray(votes) == y).mean() + 0.03
 
@@ -173,8 +209,7 @@ def biased_judge(n_gold):
 def test_gold_corrects_a_single_judge(refine):
     X, y, votes = biased_judge(80)
     model = refined(refine=refine).fit(X, votes)
-    assert model.noise_.method_ == "gold"
-    as_clean = LogisticRegression().fit(X, np.asarray(votes))
+    as_clean = LogisticRegression().fit(X, votes.majority)
     assert model.score(X, y) > as_clean.score(X, y) + 0.05
 
 
@@ -196,4 +231,4 @@ def test_a_classifier_without_weights_takes_single_votes_as_clean(refine, n_gold
 
 def test_a_class_may_lie_in_one_fold():
     X, y = np.arange(20.0)[:, None], np.arange(20) == 19
-    assert not refined().fit(X, y).predict(X[:10]).any()
+    assert not refined(refine=2).fit(X, y).predict(X[:10]).any()

@@ -61,13 +61,15 @@ def test_every_target_learns_the_true_classes(animals, targets, container):
 
 def test_targets_are_what_they_say():
     votes = Annotations.from_counts([[3, 1], [0, 4]] * 2000, gold={0: 1})
-    X = np.zeros((4000, 1))
+    X, noise = np.zeros((4000, 1)), NoiseTransitionEstimator()
     found = {
-        targets: soft(targets=targets, random_state=0).fit(X, votes).label_proba_
+        targets: soft(targets=targets, noise=noise, refine=0, random_state=0)
+        .fit(X, votes)
+        .label_proba_
         for targets in ("posterior", "average", "majority", "random")
     }
     assert all(proba[0].tolist() == [0, 1] for proba in found.values())
-    assert_array_equal(found["posterior"], PosteriorLabeler().fit_transform(votes))
+    assert_array_equal(found["posterior"], PosteriorLabeler(noise).fit_transform(votes))
     assert_array_equal(found["average"][2:4], [[0.75, 0.25], [0, 1]])
     assert_array_equal(found["majority"][2:4], np.eye(2))
     assert_allclose(found["random"][::2].mean(axis=0), [0.75, 0.25], atol=0.03)
@@ -84,9 +86,10 @@ def test_weights_multiply_and_items_without_votes_are_left_out():
 def test_votes_tables_and_evidence_give_one_model(animals):
     X, _, votes = animals
     evidence = NoiseTransitionEstimator().fit_transform(votes)
-    expected = soft().fit(X, votes).predict_proba(X)
-    for y in votes.to_wide(), evidence:
-        assert_allclose(soft().fit(X, y).predict_proba(X), expected)
+    shared = soft(noise=NoiseTransitionEstimator(), refine=0)
+    expected = shared.fit(X, votes).predict_proba(X)
+    for model, y in (shared, votes.to_wide()), (soft(refine=0), evidence):
+        assert_allclose(model.fit(X, y).predict_proba(X), expected)
         assert cross_val_score(soft(), X, y, cv=KFold(3)).mean() > 0.7
     with pytest.raises(ValueError, match="needs the votes themselves"):
         soft(targets="majority").fit(X, evidence)
@@ -311,13 +314,6 @@ def test_row_numbers_are_not_taken_for_item_ids(animals):
     assert soft().fit(shuffled_index, votes).score(shuffled_index, y) > 0.9
 
 
-def test_text_ids_in_another_order_and_regressors_are_refused(animals):
-    X, _, votes = animals
-    table = votes.to_long().astype({"task": str})
-    as_text = Annotations.from_long(table, items=sorted(map(str, range(300))))
-    model, frame = SoftLabelClassifier(LogisticRegression()), pd.DataFrame(X)
-    with pytest.raises(ValueError, match=r"X.rename\(index=str\).loc\[y.items\]"):
-        model.fit(frame, as_text)
-    assert model.fit(frame.rename(index=str).loc[as_text.items], as_text).score(X, animals[1]) > 0.9
+def test_a_regressor_is_refused(animals):
     with pytest.raises(ValueError, match="expected a classifier"):
-        SoftLabelClassifier(LinearRegression()).fit(X, votes)
+        SoftLabelClassifier(LinearRegression()).fit(animals[0], animals[2])

@@ -14,7 +14,7 @@ from skorch.callbacks import EarlyStopping, EpochScoring, LRScheduler
 from skorch.helper import SliceDataset
 from torch.utils.data import TensorDataset
 
-from sklearn_iaa import AnnotatorNoiseEstimator, KnownNoise, NoiseTransitionEstimator
+from sklearn_iaa import KnownNoise, NoiseTransitionEstimator
 from sklearn_iaa._learning.targets import supervise
 from sklearn_iaa.datasets import make_bands, simulate_votes
 from sklearn_iaa.nn import NoisyNetClassifier
@@ -43,7 +43,7 @@ CASES += [
 ]
 CASES += [
     {"loss": "weighted", "base_loss": "absolute_error"},
-    {"noise": AnnotatorNoiseEstimator()},
+    {"noise": NoiseTransitionEstimator()},
     {"mixed_precision": True},
 ]
 
@@ -81,6 +81,8 @@ def test_the_likelihood_loss_solves_the_papers_synthetic_task():
     votes = simulate_votes(y[:8000], paired(0.6, 0.6), random_state=0)
     model = quick(
         max_epochs=60,
+        noise=NoiseTransitionEstimator(),
+        refine=False,
         batch_size=256,
         optimizer__weight_decay=0,
         module__hidden_layer_sizes=16,
@@ -133,7 +135,9 @@ def test_fits_repeat_and_leave_everything_else_alone(animals):
 
 def test_early_stopping_restores_the_best_weights(animals):
     X, _, votes = animals
-    model = quick(validation_fraction=0.3, patience=3, max_epochs=200, lr=0.05).fit(X, votes)
+    model = quick(validation_fraction=0.3, patience=3, max_epochs=200, lr=0.05, refine=False).fit(
+        X, votes
+    )
     losses = model.history_[:, "valid_loss"]
     best = int(np.argmin(losses)) + 1
     assert best < len(losses) < 200

@@ -1,51 +1,32 @@
 import copy
 import io
-import os
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 import torch
+from gpu_checks import CHECKS, a_pickle_predicts_where_there_is_no_gpu
 from numpy.testing import assert_allclose
-from skorch.callbacks import Checkpoint, LoadInitState
 from torch.overrides import TorchFunctionMode
 
 from sklearn_iaa.nn import NoisyNetClassifier, _net
 from sklearn_iaa.nn._building import optimizer_options
+from sklearn_iaa.nn._data import to_device
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
-@needs_gpu
-@pytest.mark.parametrize("mixed_precision", [False, True])
-@pytest.mark.parametrize("loss", ["likelihood", "backward", "forward", "posterior"])
-def test_auto_trains_on_the_gpu(animals, loss, mixed_precision):
-    X, y, votes = animals
-    model = NoisyNetClassifier(
-        loss=loss, mixed_precision=mixed_precision, max_epochs=30, random_state=0
-    )
-    assert model.fit(X.astype(np.float32), votes).score(X, y) > 0.9
-    assert next(model.module_.parameters()).is_cuda
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.__name__)
+def test_what_must_hold_on_a_device(check, device):
+    if device == "cpu" and check is a_pickle_predicts_where_there_is_no_gpu:
+        pytest.skip("a model from the CPU has no GPU to lose")
+    check(device)
 
 
 @needs_gpu
-def test_a_gpu_model_predicts_where_there_is_no_gpu(animals):
-    X, _, votes = animals
-    model = NoisyNetClassifier(max_epochs=5, validation_fraction=0.2).fit(X, votes)
-    code = (
-        "import pickle, sys; model, X, proba = pickle.load(sys.stdin.buffer);"
-        "print(abs(model.predict_proba(X) - proba).max())"
-    )
-    stored, hidden = (
-        pickle.dumps((model, X, model.predict_proba(X))),
-        os.environ | {"CUDA_VISIBLE_DEVICES": ""},
-    )
-    assert (
-        float(subprocess.check_output([sys.executable, "-c", code], input=stored, env=hidden))
-        < 1e-4
-    )
+def test_auto_takes_the_gpu(animals):
+    assert NoisyNetClassifier(max_epochs=1).fit(animals[0], animals[2]).device_ == "cuda"
 
 
 def test_tensors_tagged_as_cuda_load_on_the_cpu(animals, monkeypatch):
@@ -142,13 +123,17 @@ class WithoutFloat64(TorchFunctionMode):
         return result
 
 
-@pytest.mark.parametrize("loss", ["likelihood", "backward", "forward", "posterior"])
-def test_no_float64_reaches_another_device(animals, loss, monkeypatch):
-    X, _, votes = animals
-    # The meta device holds no values, so whatever is read back from it is made up.
+@pytest.fixture
+def meta(monkeypatch):
+    """The meta device holds no values, so whatever is read back from it is made up."""
     monkeypatch.setattr(_net, "_warn_if_probabilities", lambda output: None)
     item = torch.Tensor.item
     monkeypatch.setattr(torch.Tensor, "item", lambda self: 1.0 if self.is_meta else item(self))
+
+
+@pytest.mark.parametrize("loss", ["likelihood", "backward", "forward", "posterior"])
+def test_no_float64_reaches_another_device(animals, loss, meta):
+    X, _, votes = animals
     model = NoisyNetClassifier(loss=loss, device="meta", max_epochs=1, batch_size=-1)
     with WithoutFloat64():
         model.fit(X, votes, sample_weight=np.ones(300))
@@ -172,14 +157,39 @@ def test_fused_adam_only_where_it_applies(module, device, given, fused):
     assert options.get("fused", False) == fused
 
 
-@needs_gpu
-def test_refining_and_resuming_on_the_gpu(animals, tmp_path):
-    X, y, votes = animals
-    checkpoint = Checkpoint(monitor=None, dirname=tmp_path)
-    model = NoisyNetClassifier(
-        refine=True, max_epochs=15, callbacks=[checkpoint, LoadInitState(checkpoint)]
-    )
-    for _ in range(2):
-        model.fit(X, votes, validation=(X, y))
-    assert (len(model.history_), model.device_) == (30, "cuda")
-    assert model.score(X, y) > 0.9
+def test_mixup_blends_on_the_device(animals, meta, monkeypatch):
+    seen, blend = set(), _net._blend
+    monkeypatch.setattr(_net, "_blend", lambda X, share: seen.add(X.device.type) or blend(X, share))
+    NoisyNetClassifier(device="meta", max_epochs=1, mixup=1).fit(animals[0], animals[2])
+    assert seen == {"meta"}
+
+
+def test_timestamps_are_refused_where_there_is_no_float64(animals):
+    with pytest.raises(ValueError, match="StandardScaler"):
+        NoisyNetClassifier(device="meta").fit(animals[0] + 1.7e9, animals[2])
+
+
+@pytest.mark.parametrize(("device", "waits"), [("cuda", False), ("cpu", True)])
+def test_only_a_copy_to_the_gpu_goes_on_without_waiting(device, waits, monkeypatch):
+    monkeypatch.setattr(torch.Tensor, "to", lambda self, *args, non_blocking: not non_blocking)
+    assert to_device({"X": torch.ones(1)}, device, None) == {"X": waits}
+
+
+def test_prediction_uses_the_loader_and_autocast(animals):
+    X, _, votes = animals
+    seen = []
+
+    class Watching(torch.nn.ReLU):
+        def forward(self, hidden):
+            seen.append((hidden.dtype, len(hidden)))
+            return super().forward(hidden)
+
+    model = NoisyNetClassifier(max_epochs=1, mixed_precision=True, module__activation=Watching)
+    expected = model.fit(X, votes).predict_proba(X)
+    seen.clear()
+    options = {"batch_size": 200, "shuffle": True, "drop_last": True}
+    model.set_params(**{f"iterator_valid__{name}": value for name, value in options.items()})
+    assert_allclose(model.predict_proba(X), expected, atol=0.01)
+    assert seen == [(torch.bfloat16, 200), (torch.bfloat16, 100)]
+    with pytest.raises(ValueError, match="num_workers"):
+        model.set_params(iterator_valid__num_workers=-1).predict(X)

@@ -93,6 +93,9 @@ def test_a_hugging_face_model_needs_no_wrapper(animals, tokens, encoder):
     X, (_, y, votes) = BatchEncoding(tokens), animals
     model = quick(encoder, refine=True, batch_size=64).fit(X, votes, validation=(X, y))
     assert model.score(X, y) == 1
+    assert model.module_.config.id2label == {0: "cat", 1: "dog", 2: "emu"}
+    assert model.module_.config.label2id["emu"] == 2
+    assert encoder.config.id2label[0] == "LABEL_0"
 
 
 def test_the_trainer_in_the_docs_learns(animals, tokens, encoder, tmp_path):

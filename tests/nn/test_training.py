@@ -11,11 +11,11 @@ from sklearn.base import clone
 from skorch.callbacks import Checkpoint, LoadInitState, LRScheduler, TrainEndCheckpoint
 from torch.utils.data import BatchSampler, SequentialSampler
 
-from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, NoiseTransitionEstimator
+from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, KnownNoise, NoiseTransitionEstimator
 from sklearn_iaa.exceptions import InputWarning
 from sklearn_iaa.nn import LikelihoodLoss
 
-from ..learning.crowds import one_vote_each, one_vote_from_rules
+from ..learning.crowds import one_vote_each, one_vote_from_rules, rare_class
 from .test_classifier import quick
 
 
@@ -31,12 +31,12 @@ class Recording(torch.nn.Linear):
         return super().forward(X)
 
 
-@pytest.mark.parametrize("options", [{}, {"mixup": 0}, {"noise": AnnotatorNoiseEstimator()}])
+@pytest.mark.parametrize("options", [{}, {"mixup": 1}, {"noise": NoiseTransitionEstimator()}])
 def test_refine_learns_from_one_vote_an_item(options):
     X, y, votes = one_vote_each()
     with pytest.warns(InputWarning, match="refine"):
-        as_clean = quick(max_epochs=4).fit(X, votes).score(X, y)
-    model = quick(refine=True, max_epochs=20, module__hidden_layer_sizes=16, **options)
+        as_clean = quick(max_epochs=4, refine=False).fit(X, votes).score(X, y)
+    model = quick(max_epochs=20, module__hidden_layer_sizes=16, **options)
     assert model.fit(X, votes).score(X, y) > 0.93 > 0.85 > as_clean
     assert model.noise_ is None
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
@@ -67,7 +67,9 @@ def test_refine_moves_the_training_targets_alone(animals, loss):
 
 def test_mixup_weighs_each_items_votes_by_its_share_of_the_blend():
     votes = [[0, 0], [1, 1], [0, 1], [1, 1]] * 5
-    model = quick(Recording, mixup=1, lr=0, max_epochs=1).fit(np.eye(20), votes)
+    model = quick(Recording, mixup=1, lr=0, max_epochs=1, noise=KnownNoise(kappa=0.5)).fit(
+        np.eye(20), votes
+    )
     (blends,) = model.module_.trained
     assert ((blends > 0).sum(1) == 2).all()
     evidence = torch.tensor(model.noise_.transform(votes).log_likelihood)
@@ -78,6 +80,30 @@ def test_mixup_weighs_each_items_votes_by_its_share_of_the_blend():
     ]
     expected = (blends * torch.stack(losses)).sum(1).mean().item()
     assert model.history_[0, "train_loss"] == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize(("n_features", "blends"), [(2, False), (40, True)])
+def test_the_default_blends_only_items_that_it_could_memorise(animals, n_features, blends):
+    X, _, votes = animals
+    X = np.tile(X, n_features // 2)
+    default, on, off = (quick(max_epochs=2, mixup=m).fit(X, votes) for m in ("auto", 1, 0))
+    same, other = (on, off) if blends else (off, on)
+    assert_array_equal(default.predict_proba(X), same.predict_proba(X))
+    assert not np.allclose(default.predict_proba(X), other.predict_proba(X))
+
+
+@pytest.mark.parametrize("loss", ["posterior", "forward", "backward"])
+def test_the_papers_losses_are_not_refined_by_default(animals, loss):
+    X, _, votes = animals
+    default, plain = (quick(loss=loss, max_epochs=3, refine=r) for r in ("auto", False))
+    assert_array_equal(default.fit(X, votes).predict_proba(X), plain.fit(X, votes).predict_proba(X))
+
+
+def test_the_default_finds_a_rare_class():
+    X, y, votes = rare_class()
+    default, by_majority = (quick(loss=loss).fit(X, votes) for loss in ("likelihood", "majority"))
+    assert default.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), rel=0.25)
+    assert by_majority.predict_proba(X)[:, 1].mean() > 1.5 * y.mean()
 
 
 def test_mixup_keeps_pixels_and_refuses_ids(animals):
@@ -126,14 +152,16 @@ def test_a_validation_set_is_neither_augmented_nor_trained_on(animals):
         def __getitem__(self, row):
             return torch.from_numpy(X[row]) + torch.randn(2)
 
-    model = quick(Recording, mixup=1, patience=2, lr=0.5, max_epochs=50, batch_size=-1)
+    model = quick(
+        Recording, mixup=1, patience=2, lr=0.5, max_epochs=50, batch_size=-1, refine=False
+    )
     held = votes[200:]
     model.fit(Augmented(), votes[:200], validation=(X[200:], held))
     assert 2 < len(model.history_) < 50
     for batch in model.module_.validated:
         assert_allclose(batch, X[200:][held.n_votes > 0], rtol=1e-6)
     assert len(model.module_.trained[0]) == np.count_nonzero(votes.n_votes[:200])
-    assert_allclose(model.noise_.T_, NoiseTransitionEstimator().fit(votes[:200]).T_)
+    assert_allclose(model.noise_.T_, AnnotatorNoiseEstimator().fit(votes[:200]).T_)
 
 
 def test_bad_validation_sets(animals):
@@ -200,7 +228,7 @@ def test_validation_items_may_have_other_annotators(animals):
     fewer = table.iloc[:, :0:-1]
     for noise, train, held_out in [
         (AnnotatorNoiseEstimator(), table, fewer),
-        (None, table.to_numpy(), fewer.to_numpy()),
+        (NoiseTransitionEstimator(), table.to_numpy(), fewer.to_numpy()),
     ]:
         raw, read = (
             quick(max_epochs=1, noise=noise).fit(X, train, validation=(X, given)).history_

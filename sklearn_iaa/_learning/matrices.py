@@ -1,12 +1,9 @@
 """The annotators' matrices, given a guess at each item's class."""
 
-from dataclasses import replace
-
 import numpy as np
-from scipy import sparse
 from scipy.special import logit
 
-from .._arrays import Bools, Floats, Ints, normalize
+from .._arrays import Floats, normalize
 from .._votes.coded import CodedVotes
 
 # How many votes the pooled matrix is worth in each row of an annotator's, and in their accuracy.
@@ -63,25 +60,3 @@ def _odds_ratio(n_right: Floats, n_usually_right: Floats, n_votes: Floats) -> Fl
     usual = np.divide(n_usually_right, n_votes, out=np.full(len(n_votes), 0.5), where=n_votes > 0)
     own = (n_right + POOLED_VOTES * usual) / (n_votes + POOLED_VOTES)
     return np.exp(logit(own) - logit(usual))
-
-
-def discounted(votes: CodedVotes, first: Ints, second: Ints, correlation: Floats) -> CodedVotes:
-    """Divide each vote's weight by 1 plus its annotator's correlations with the item's others.
-
-    Each pair is listed once. So k exact copies share the weight of one vote.
-    """
-    pairs = sparse.csr_array((correlation, (first, second)), (votes.n_annotators,) * 2)
-    pairs, overlaps = pairs + pairs.T, []
-    for _, chunk in votes.chunks():
-        annotator = chunk.require_annotator()
-        overlap = chunk.matrix(annotator, votes.n_annotators) @ pairs
-        overlaps.append(overlap[chunk.item, annotator] if len(annotator) else np.zeros(0))
-    return replace(votes, weight_if_uneven=votes.weight / (1 + np.concatenate(overlaps)))
-
-
-def has_a_one_label_annotator(votes: CodedVotes) -> Bools:
-    """Mark the items with a vote from someone who gives no other label, as a rule does."""
-    annotator, some_label = votes.require_annotator(), np.zeros(votes.n_annotators, dtype=int)
-    some_label[annotator] = votes.label
-    n_others = np.bincount(annotator, votes.label != some_label[annotator], votes.n_annotators)
-    return np.bincount(votes.item, n_others[annotator] == 0, votes.n_items) > 0
