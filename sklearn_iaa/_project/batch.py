@@ -54,6 +54,12 @@ def noting(notes: list[str]) -> Iterator[None]:
             notes.append(message_of(found.message))
 
 
+def _check_share(max_error: float) -> None:
+    if not 0 < max_error < 1:
+        expected = ", expected a share between 0 and 1, such as 0.05 for 5%."
+        raise ValueError(Message("Got ", {"max_error": max_error}, expected))
+
+
 @dataclass(frozen=True, eq=False)
 class Batch:
     """A study with its gold."""
@@ -166,9 +172,7 @@ class Batch:
         """Say for each question what must be checked, so that at most this share is wrong."""
         from ..audit._audit import triage
 
-        if not 0 < max_error < 1:
-            expected = ", expected a share between 0 and 1, such as 0.05 for 5%."
-            raise ValueError(Message("Got ", {"max_error": max_error}, expected))
+        _check_share(max_error)
         if max_error not in self._triages:
             self._triages[max_error] = {n: triage(a, max_error) for n, a in self.audits.items()}
         return self._triages[max_error]
@@ -185,6 +189,11 @@ class Batch:
 
     def more_to_draw(self, max_error: float) -> int:
         """Return how many more random items it takes to promise anything."""
+        from ..audit._bound import smallest_sample
+
+        _check_share(max_error)
+        if self.lacks_gold.all():  # then a lone annotator has no model yet
+            return smallest_sample(self.study.n_batch, max_error, confidence=0.95)
         return max(triage.more_to_draw for triage in self.triages(max_error).values())
 
     def shortfalls(self, max_error: float) -> list[str]:

@@ -153,6 +153,7 @@ def test_the_models_own_labels_are_questioned_as_gold():
 def test_a_lone_judge_is_led_to_a_random_sheet():
     flags = [PANEL[0], "--annotators", pd.read_csv(PANEL[0]).filter(like="judge").columns[0]]
     assert "Give --random" in run("review", *flags).stderr
+    assert "drawn at random" in succeed("review", *flags, "--max-error", 0.1).stderr
     assert "with --keep" in succeed("review", *flags, "--random", "-o", "check.csv").stderr
     fill("check.csv", TRUTH)
     assert "suggestion is right too" in succeed("review", *flags, "--gold", "check.csv").stderr

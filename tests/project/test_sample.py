@@ -117,6 +117,11 @@ def test_answers_that_were_copied_into_the_votes_are_still_checked(order):
     assert len(sample_of(Project(votes[:400], keep="system"))[1]) == 100
 
 
+def test_a_doubtful_sheet_that_has_lost_its_mark_measures_nothing(project):
+    sheet = filled(project.review(5), TRUTH).drop(columns="drawn")
+    assert not sample_of(project.with_gold(sheet))[1]
+
+
 def old_sheet(items, n):
     """Draw as format 1 did."""
     rows = np.random.default_rng(0).permutation(len(items))[:n]

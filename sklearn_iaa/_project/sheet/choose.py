@@ -1,5 +1,7 @@
 """Which items go on a review sheet."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -68,10 +70,8 @@ def choose(
     if max_error is None:
         _refuse_what_cannot_be_listed(batch, is_random)
     elif n_more := batch.more_to_draw(max_error):
-        is_random, n = (
-            True,
-            n if is_n_given else max(n_more, 0 if groups is None else groups.nunique()),
-        )
+        is_random, n_groups = True, 1 if groups is None else groups.nunique()
+        n = n if is_n_given else math.ceil(n_more / n_groups) * n_groups
         notes.append(f"The random sample needs {count(n_more, 'more item')} to promise anything.")
     elif not is_random:
         is_wanted = np.any([t.status == "check" for t in batch.triages(max_error).values()], axis=0)
@@ -94,9 +94,11 @@ def choose(
     }
     shown = batch.shown(groups)
     if batch.study.options.keep in (None, [by]):
-        columns = (
-            f"shows {', '.join(shown)}" if len(shown.columns) else "shows no text of the items"
+        columns = ", ".join(shown) or "no text of the items"
+        notes.append(
+            Message(f"The sheet shows {columns}. Choose its columns with ", {"keep": ...}, ".")
         )
-        notes.append(Message(f"The sheet {columns}. Choose its columns with ", {"keep": ...}, "."))
-    table = sheet_table(batch.study, rows, shown, None if is_random else batch.results(), marks)
+    table = sheet_table(
+        batch.study, rows, shown, None if is_random else batch.results(max_error), marks
+    )
     return ReviewSheet(table, choices_of(batch.study), notes)

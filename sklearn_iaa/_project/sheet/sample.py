@@ -224,22 +224,23 @@ def judge_sample(
             )
         return pd.factorize(identity.cells([by])[by][: len(has_gold)])[0]
 
-    draws, is_marked = list[_Draw](), np.zeros_like(has_gold)
+    draws, rows = list[_Draw](), np.arange(len(has_gold))
+    is_marked, is_ours = np.zeros((2, len(rows)), dtype=bool)
     for sheet in sheets:
         named = sheet.answers["item"][sheet.answers["question"].isin(["", question])]
         # A mark such as "?" is no answer.
         places = identity.study.items.get_indexer(named)
-        is_answered = np.isin(np.arange(len(has_gold)), places) & has_gold
+        is_answered = np.isin(rows, places) & has_gold
         draws += _draws(sheet, is_answered, identity, groups_of)
-        marked = sheet.rows["place"][sheet.rows[DRAWN] != ""]
-        is_marked |= is_answered & np.isin(np.arange(len(has_gold)), marked)
-    # So may answers that were copied from a sheet to somewhere else.
+        is_marked |= is_answered & np.isin(rows, sheet.rows["place"][sheet.rows[DRAWN] != ""])
+        is_ours |= is_answered & np.isin(rows, sheet.rows["place"][sheet.rows["seed"] != ""])
+    # Answers that were copied from a random sheet to somewhere else still show its order.
     unmarked = has_gold & ~is_marked
     if unmarked.any() and _is_stretch((turns := identity.turns(0))[unmarked], len(turns)):
         draws.append(_Draw("the gold", turns <= turns[unmarked].max()))
     if draws:
         sample = _of_draws(draws, has_gold, groups_of)
     else:
-        no_gaps = np.zeros_like(has_gold)
-        sample = Sample(unmarked, no_gaps, covers_all=False, is_assumed=bool(unmarked.any()))
+        others, no_gaps = unmarked & ~is_ours, np.zeros_like(has_gold)
+        sample = Sample(others, no_gaps, covers_all=False, is_assumed=bool(others.any()))
     return _checked_by_its_votes(sample, entries, has_gold) if sample.is_assumed else sample
