@@ -107,7 +107,18 @@ def test_files_that_use_an_id_for_different_texts_are_refused_with_the_remedy():
         panel(ids=list(map(str, range(40))), seed=week)[0].to_csv(f"week{week}.csv", index=False)
     with pytest.raises(ValueError, match=r"different items.*item=\['item', 'text'\]"):
         read_annotations("week2.csv", history="week1.csv")
-    assert len(read_annotations("week2.csv", history="week1.csv", item=["item", "text"])) == 80
+    sheet = Project("week1.csv").review(10, random=True).to_frame().assign(gold="bug")
+    votes = read_annotations("week2.csv", history="week1.csv", item=["item", "text"], gold=sheet)
+    assert len(votes) == 80
+    assert set(votes.gold.dropna().index) == set(sheet["item"] + "/" + sheet["text"])
+
+
+def test_a_sheet_of_compound_ids_comes_back():
+    votes, truth = panel(40)
+    project = Project(votes.assign(part="a"), item=["item", "part"])
+    sheet = project.review(10, random=True).to_frame()
+    sheet["gold"] = sheet["input.item"].map(truth)
+    assert gold_of(project.with_gold(sheet)) == answers(sheet)
 
 
 def test_a_kept_column_of_short_words_shows_it_too():

@@ -110,7 +110,23 @@ def _id_columns(table: pd.DataFrame, wanted: _Wanted) -> list[str]:
     return found if len(found) == 1 else []
 
 
+def _with_longer_ids(table: pd.DataFrame, wanted: _Wanted) -> pd.DataFrame:
+    """Complete the ids of a sheet from before a column that it shows became part of the id."""
+    parts = list(wanted.item_columns)
+    hidden = [name for name in parts if name == "item" or name not in table]
+    if not wanted.identity or "item" not in table or len(parts) < 2 or len(hidden) != 1:
+        return table
+    ids, items = (
+        item_ids(table.assign(**{hidden[0]: table["item"]}), parts),
+        wanted.identity.study.items,
+    )
+    if not ids.isin(items).any():
+        return table
+    return table.assign(item=ids).drop(columns=FINGERPRINT, errors="ignore")
+
+
 def _rows(name: str, table: pd.DataFrame, wanted: _Wanted) -> Rows:
+    table = _with_longer_ids(table, wanted)
     if not (names := _id_columns(table, wanted)):
         raise wanted.ask_for_names(name, table)
     ids = table[names[0]] if len(names) == 1 else item_ids(table, names)
