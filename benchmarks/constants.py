@@ -35,7 +35,7 @@ PARTS: dict[str, Changes] = {
     "no discount for twins": {"twins._LEAST_KAPPA": 2},
     "twins from a kappa of 0.9": {"twins._LEAST_KAPPA": 0.9},
     "equal weights in the first vote": {"start._MONOTONY_POWER": 0},
-    "first vote not squared": {"start._TALLY_POWER": 1},
+    "tallies not raised to a power": {"start._TALLY_POWER": 1},
     "no slices": {"fit.fit_slices": lambda *_: None},
     "rules' slices averaged, not added": {"slices._ONE_CLASS": 2},
     "no tilt": {"shrinkage._SPREADS": np.array([NONE])},
@@ -43,7 +43,6 @@ PARTS: dict[str, Changes] = {
     "a fixed strength of 10": {"shrinkage._STRENGTHS": np.array([10.0])},
     "1 round": {"fit._ROUNDS": 1},
     "20 rounds": {"fit._ROUNDS": 20},
-    "no sharpening": {"model._SHARPNESS": 1},
     "no temperature": {"fit._CORRELATION": 0},
     "voters at chance raise the temperature": {"fit._say": lambda *_: None},
 }
@@ -61,7 +60,7 @@ GOLD_PARTS: dict[str, Changes] = {
 }
 GRID = {
     "fit._ROUNDS": (3, 4, 6),
-    "model._SHARPNESS": (1.15, 1.3),
+    "start._TALLY_POWER": (2, 4),
     "start._MONOTONY_POWER": (1, 2, 4),
     "fit._CORRELATION": (0.5, 0.65, 0.8),
 }

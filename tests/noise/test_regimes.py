@@ -101,7 +101,7 @@ def test_a_real_strong_minority_is_followed(real):
 def test_a_judge_does_not_vouch_for_itself_on_the_items_that_only_it_saw():
     votes, truth, _ = lone_judge(0)
     proba = fit_quietly(votes)[0].to_numpy()
-    assert credit(proba[:500], truth[:500]) > 0.85
+    assert credit(proba[:500], truth[:500]) > credit(votes.counts[:500], truth[:500]) - 0.02
     assert proba[500:].max(axis=1).mean() == pytest.approx(0.65, abs=0.12)
 
 

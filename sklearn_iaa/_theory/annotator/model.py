@@ -13,10 +13,6 @@ from .matrices import Matrices
 from .slices import Slices
 from .twins import Twins
 
-# Votes are counted against the posterior to this power. That keeps a rare class from filling up
-# with the other classes' mistakes.
-_SHARPNESS = 1.3
-
 
 def temperature(n_votes: Floats, correlation: float) -> Floats:
     """Return how many times less ``n_votes`` equally correlated votes say than independent ones."""
@@ -86,11 +82,11 @@ class AnnotatorModel:
         return scores
 
     def expected_classes(self, votes: CodedVotes) -> Floats:
-        """Return the probabilities to count votes against, or 0 for an item without votes."""
+        """Return the untempered posterior to count votes against, or 0 if an item has none."""
         joint = self.log_joint(votes, self.twins.vote_weights(votes))
         # This is the inner loop of the fit. With the items along the last axis, and in single
         # precision, it runs several times as fast.
-        proba = np.multiply(joint.T, _SHARPNESS, dtype=np.float32, order="C")
+        proba = joint.T.astype(np.float32, order="C")
         proba -= proba.max(axis=0)
         np.exp(np.maximum(proba, -50, out=proba), out=proba)
         proba *= (votes.n_votes > 0) / proba.sum(axis=0)

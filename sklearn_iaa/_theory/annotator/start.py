@@ -7,7 +7,8 @@ from ..._votes.coded import CodedVotes
 from .twins import Twins
 
 # The tallies are raised to this power, so the winner takes most and a close second keeps some.
-_TALLY_POWER = 2
+# With a softer start, a rare class fills up with the other classes' mistakes.
+_TALLY_POWER = 4
 # The higher this power, the faster a monotonous annotator loses their say.
 _MONOTONY_POWER = 2
 # Everybody's labels are eked out with this many of the usual ones.
