@@ -51,3 +51,12 @@ def figures(project, **options):
 
 def frame(rows, *index):
     return pd.DataFrame(rows).set_index(list(index))
+
+
+def confident(rng, n_items):
+    """Return votes whose confidence is honest (w0), reversed, random and constant (w3)."""
+    votes, truth = crowd(rng, [0.75] * 4, n_items, n_classes=2)
+    is_right, noise = votes["label"] == truth[votes["task"]].to_numpy(), rng.rand(len(votes))
+    signal = votes["worker"].map({"w0": 1, "w1": -1, "w2": 0, "w3": 0}) * (is_right - 0.5)
+    confidence = (0.62 + 0.25 * noise + 0.15 * signal).where(votes["worker"] != "w3", 0.9)
+    return votes.assign(confidence=confidence.round(2)), truth

@@ -58,14 +58,14 @@ def _on_people(found: Sequence[Figures]) -> list[Figures]:
     return [step for step in steps if step["annotators"]]
 
 
-def _on_groups(found: Sequence[Figures]) -> list[Figures]:
+def _on_groups(found: Sequence[Figures], n_open: int) -> list[Figures]:
     """Ask for the gold that would settle a typical pair of groups that cannot be told apart."""
     needs = [q["groups"]["more_gold"] for q in found if q["groups"] and q["groups"]["more_gold"]]
     if not needs:
         return []
     # A sheet draws as many from every group, and a pair is two of them.
     n_items = int(np.ceil(min(needs) / 2)) * found[0]["groups"]["n_groups"]
-    return [{"action": "draw by group", "n_items": max(n_items, _A_SHEET)}]
+    return [{"action": "draw by group", "n_items": min(max(n_items, _A_SHEET), n_open)}]
 
 
 def advice(
@@ -76,14 +76,15 @@ def advice(
 ) -> list[Figures]:
     """List the next steps, the most useful first."""
     found, n_to_draw = [*figures["questions"].values()], max(map(_to_draw, questions))
+    n_open = figures["n_items"] - min(question["n_gold"] for question in found)
     # Random gold changes which labels are in doubt, so it comes first and alone.
     if n_to_draw:
         steps = [{"action": "draw", "n_items": n_to_draw}, *_more_votes(questions)]
     elif figures["max_error"] is not None:
         n = len({row for question in questions for row in question.triage.to_check.tolist()})
-        steps = [{"action": "check", "n_items": n}] * bool(n) + _on_groups(found)
+        steps = [{"action": "check", "n_items": n}] * bool(n) + _on_groups(found, n_open)
     else:
-        steps = _mend(questions, found, least_sure) + _on_groups(found)
+        steps = _mend(questions, found, least_sure) + _on_groups(found, n_open)
     options: Mapping[str, Figures] = {
         "draw": {"random": True},
         "draw by group": {"random": True, "by": (found[0]["groups"] or {}).get("column")},

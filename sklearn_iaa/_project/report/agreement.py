@@ -8,7 +8,6 @@ import pandas as pd
 from sklearn.exceptions import UndefinedMetricWarning
 
 from ..._annotations import Annotations, coded_votes
-from ..._theory.tie_break import first_votes_of
 from ...metrics import agreement_table
 from .question import Figures, Question
 
@@ -95,5 +94,5 @@ def agreement(question: Question) -> Figures | None:
         "n_voted": len(sizes),
         "n_paired": np.sum(sizes > 1),
         "votes_per_item": [int(sizes.min()), int(sizes.max())],
-        "first_votes": first_votes_of(coded),
+        "first_votes": question.entries[0].first_votes,
     }

@@ -23,6 +23,8 @@ def _records(entry: Entry) -> pd.DataFrame:
     table = annotator_rows(entry.noise, entry.votes, entry.proba, entry.audit.sampled)
     if not traits_of(entry.noise).annotators_differ:
         table["skill"] = np.nan
+    if not entry.audit.is_measured:
+        table["n_gold"] = np.nan
     return table[table["n_votes"] > 0].rename(columns={"accuracy": "estimate"}).reset_index()
 
 

@@ -12,7 +12,7 @@ from scipy import stats
 
 from ..._annotations import class_ranks, coded_votes, majority_codes
 from ..._arrays import Bools, Floats
-from ..._theory.tie_break import first_votes_of, was_disputed
+from ..._theory.tie_break import was_disputed
 from .question import Entry, Question
 
 # The expected share of the named who are as good as the others.
@@ -44,7 +44,7 @@ def _on_the_same_item(entry: Entry, items: Bools, truth: np.ndarray, score: np.n
     item, weight = coded.item, coded.weight
     value = score[truth[item], coded.label]
     total, n = np.bincount(item, weight * value, coded.n_items), coded.n_votes
-    if first := first_votes_of(coded):
+    if first := entry.first_votes:
         # A tie-breaker makes the majority, and so would make the first voters look bad.
         is_called = was_disputed(coded, first)
         total, n = total - is_called * score[truth, majority_codes(entry.votes)], n - is_called
@@ -121,7 +121,7 @@ def _records(entry: Entry) -> pd.DataFrame:
     """Return a row for each yardstick and annotator."""
     coded = coded_votes(entry.votes)
     # Two votes do not show which of them is wrong, unless gold or a tie-breaker would settle it.
-    has_tie_breaks = first_votes_of(coded) is not None
+    has_tie_breaks = entry.first_votes is not None
     judged = coded.n_votes >= np.where(coded.has_gold | has_tie_breaks, 2, 3)
     same = np.eye(coded.n_classes, dtype=np.int8)
     scores = {

@@ -11,8 +11,8 @@ from ..._arrays import Bools, Floats
 from .question import Entry, Figures
 
 _FALSE_ALARMS = 0.05
-# A confidence is of little use unless it ranks a right vote above a wrong one this often.
-_USEFUL = 0.6
+# A confidence is of little use unless its area under the ROC curve is this far from a half.
+_USEFUL = 0.1
 
 
 def _judge(confidence: Floats, is_right: Bools, reach: float) -> dict[str, Any]:
@@ -22,15 +22,15 @@ def _judge(confidence: Floats, is_right: Bools, reach: float) -> dict[str, Any]:
     auc = 0.5 + (ranks[is_right].sum() - n_right * (n + 1) / 2) / n_pairs
     # This is the error of Mann and Whitney's test, which allows for equal confidences.
     margin = reach * ranks.std() * np.sqrt(n_pairs / max(n - 1, 1)) / n_pairs
-    verdicts = {
-        "means something": auc - margin > 0.5 and auc >= _USEFUL,
-        "reversed": auc + margin < 0.5 and auc <= 1 - _USEFUL,
-        "means little": margin > 0 and abs(auc - 0.5) + margin < _USEFUL - 0.5,
-        "cannot tell yet": True,
-    }
+    gap = abs(auc - 0.5)
+    verdict = "cannot tell yet"
+    if gap > margin and gap >= _USEFUL:
+        verdict = "means something" if auc > 0.5 else "is reversed"
+    elif gap > margin or 0 < margin < _USEFUL - gap:
+        verdict = "means little"
     is_surer = ranks > ranks.mean()
     return {
-        "verdict": next(verdict for verdict, applies in verdicts.items() if applies),
+        "verdict": verdict,
         "auc": auc,
         "right_when_surer": pd.Series(is_right[is_surer], dtype=float).mean(),
         "right_when_less_sure": is_right[~is_surer].mean(),
@@ -66,6 +66,10 @@ def confidence(entry: Entry) -> Figures | None:
         rows[code] = _judge(own["confidence"].to_numpy(), own["is_right"].to_numpy(), reach)
     table = pd.DataFrame(rows.values(), varies.index)
     table["verdict"] = table["verdict"].where(varies, "always the same")
+    if not has_gold:
+        table["verdict"] = table["verdict"].replace(
+            {"^means": "may mean", "^is": "may be"}, regex=True
+        )
     table.insert(0, "annotator", entry.votes.annotators.to_flat_index()[varies.index])
     table = table.sort_values("auc", ascending=False, kind="stable", ignore_index=True)
     return {"against": "gold" if has_gold else "other votes", "voters": table}

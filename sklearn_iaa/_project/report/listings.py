@@ -61,11 +61,8 @@ def _slip(row: Any) -> str:
         return ""
     items = f"{percent(row.rate)} of {whole(row.rate_of)} {'gold ' * row.measured}items"
     if hasattr(row, "option"):
-        return (
-            f"Misses it on {items} that have it."
-            if row.truth
-            else f"Ticks it on {items} that lack it."
-        )
+        verb, have = ("Misses", "have") if row.truth else ("Ticks", "lack")
+        return f"{verb} it on {items} that {have} it."
     are = "that are" if row.measured else "labelled"
     return f"Votes {quoted(row.mistaken_for)} on {items} {are} {quoted(row.truth)}."
 
@@ -82,10 +79,8 @@ def _why(row: Any) -> str:
 
 def _cast(row: Any) -> str:
     if hasattr(row, "option"):
-        verb = ("Rightly omits", "Wrongly ticks", "Misses", "Rightly ticks")[
-            2 * row.truth + row.vote
-        ]
-        return f"{verb} {quoted(row.option)}"
+        verbs = "Rightly omits", "Wrongly ticks", "Misses", "Rightly ticks"
+        return f"{verbs[2 * row.truth + row.vote]} {quoted(row.option)}"
     return f"{quoted(row.vote)} for {quoted(row.truth)}"
 
 
@@ -109,25 +104,18 @@ _WORDED |= {"cast": _cast, "named": _named}
 _WORDED |= {"pair": lambda row: f"{text_of(row.first)} \u2013 {text_of(row.second)}"}
 
 
-def _fields(table: pd.DataFrame, columns: list[str], question: Figures) -> Iterator[Field]:
+def _fields(table: pd.DataFrame, columns: list[str], is_scale: bool) -> Iterator[Field]:
     # Groups are compared in a mean on a scale, and else in a share.
-    table = table.assign(
-        **{"mean" if question["kind"] == "scale" else "share": table.get("estimate")}
-    )
+    estimates = "estimate", "mean" if is_scale else "share"
     for key, title, *kind in (column.split(" | ") for column in columns):
+        key, start = ("estimate", "") if key in estimates else (key, f"{key}_")
         values = [*map(_WORDED[key], table.itertuples())] if key in _WORDED else table.get(key)
         if values is None:
             continue
-        start = "" if key in ("estimate", "mean", "share") else f"{key}_"
         limits = table.filter([f"{start}low", f"{start}high"]).dropna(axis=1, how="all")
-        field = _field(title, values, *kind, *limits.to_numpy().T)
-        if (
-            np.nan_to_num(field.values)
-            if key == "n_gold"
-            else ~np.isnan(field.values)
-            if kind
-            else field.values != ""
-        ).any():
+        is_guess = key == "estimate" and "n_labelled" in table and limits.empty
+        field = _field(title + " (a guess)" * is_guess, values, *kind, *limits.to_numpy().T)
+        if (pd.notna(field.values) & (field.values.astype(object) != "")).any():
             yield field
 
 
@@ -138,7 +126,8 @@ def listings(question: Figures) -> Iterator[Listing]:
         for key in path.split("."):
             table = None if table is None else table[key]
         if table is not None and len(table):
-            yield Listing(path, [*_fields(table, look.pop("columns"), question)], **look)
+            fields = _fields(table, look.pop("columns"), question["kind"] == "scale")
+            yield Listing(path, [*fields], **look)
 
 
 def item_listing(figures: Figures) -> Listing:

@@ -11,6 +11,7 @@ import pandas as pd
 from ..._annotations import Annotations, class_ranks, coded_votes
 from ..._arrays import Bools, Floats, Ints
 from ..._theory.posterior import most_voted
+from ..._theory.tie_break import first_votes_of
 from ...audit._audit import Audit
 
 # Plain values, with a data frame for each table. ``Report.to_dict`` has the same keys.
@@ -31,6 +32,11 @@ class Entry:
     def labels(self) -> Ints:
         """The class code of each item's label."""
         return self.proba.argmax(axis=1)
+
+    @cached_property
+    def first_votes(self) -> int | None:
+        """The number of votes after which only a disagreement brings more, if that is so."""
+        return first_votes_of(coded_votes(self.votes))
 
     @property
     def class_order(self) -> Ints:

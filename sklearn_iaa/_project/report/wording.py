@@ -72,4 +72,4 @@ def listed(names: Sequence[Any], limit: int = 3) -> str:
 
 # How each kind of number is written.
 WRITERS = {"count": whole, "percent": percent, "decimal": decimal, "coefficient": coefficient}
-WRITERS["points"] = lambda value: decimal(100 * value, 0)
+WRITERS["points"] = lambda value: decimal(100 * rounded(value), 0)
