@@ -237,11 +237,11 @@ def groups(draws: int) -> None:
 
 
 PARTS = {
-    "triage": (triage, 24),
-    "probabilities": (probabilities, 24),
+    "triage": (triage, 12),
+    "probabilities": (probabilities, 12),
     "scores": (scores, 48),
-    "headline": (headline, 32),
-    "groups": (groups, 50),
+    "headline": (headline, 25),
+    "groups": (groups, 25),
 }
 
 if __name__ == "__main__":

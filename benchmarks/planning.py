@@ -66,7 +66,7 @@ def wrong_labels() -> None:
     show("The same, as a mean by family", table.groupby(family_of).mean(), 2)
 
 
-def judges(n: int = 3, n_gold: int = 100, seeds: int = 6) -> None:
+def judges(n: int = 3, n_gold: int = 100, seeds: int = 5) -> None:
     """Keep a few of each panel's judges, refit on them alone, and score on the other items."""
     results = []
     for name in tqdm([name for name in gold_sets() if family_of(name) == "panels"], unit="set"):

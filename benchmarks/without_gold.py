@@ -15,7 +15,7 @@ from sklearn_iaa.datasets import simulate_votes
 
 
 def rare_class(seeds: int = 20) -> None:
-    """A class of 5%, three simulated voters at 85%, and a model whose F1 is about 0.9."""
+    """Simulate a class of 5%, three voters at 85%, and a model whose F1 is about 0.9."""
     rows = []
     for n in 2000, 5000, 20_000:
         for seed in range(seeds):
@@ -39,7 +39,7 @@ def rare_class(seeds: int = 20) -> None:
 
 
 def trained_models() -> None:
-    """Logistic regressions, trained out of fold on the majority of real votes."""
+    """Judge logistic regressions, trained out of fold on the majority of real votes."""
     rows = {}
     for name in "amazon_isbook", "labelme", "music", "polarity":
         task = load_task(name)
@@ -54,7 +54,7 @@ def trained_models() -> None:
 
 
 def real_votes() -> None:
-    """A simulated model that errs independently, and each set's busiest annotator."""
+    """Judge a simulated model that errs independently, and each set's busiest annotator."""
     rows = []
     for name, items in populations(800):
         unaided, majority = items.audit(items.draw(0, 0)), majority_codes(items.votes)

@@ -18,14 +18,12 @@ from ..metrics._scales import scores_of
 from . import _differences
 from ._design import Design, Groups, Sample, design_of
 from ._intervals import Interval, group_means
-from ._scores import Judged, mean_of_table
+from ._scores import OVERALL, Judged, mean_of_table
 from ._shipping import Triage, shipped_accuracy, triage
 from ._unaided import belief_without_gold, votes_of
 
 # In a class's share, the model's own guess counts as much as this many gold items.
 _MODELS_SAY = 4
-OF_A_CLASS = ("precision", "recall", "f1")
-OVERALL = ("accuracy", "f1", "kappa")
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from .._validation import check_choice, check_number
 from ..exceptions import InputWarning
 from ..metrics._per_item import NO_PREDICTION
 from ._arguments import audit_of, check_label, read_groups, read_votes, with_predictions
-from ._audit import OF_A_CLASS, OVERALL
+from ._scores import OF_A_CLASS, OVERALL
 
 # The table has a row for each pair: half a million at this limit.
 _MOST_GROUPS = 1000

@@ -73,10 +73,11 @@ class Design(NamedTuple):
 
     def take(self, rows: Any) -> "Design":
         """Return the design of some items."""
-        return Design(*(array[rows] for array in self[:4]), *self[4:])  # type: ignore[arg-type]
+        arrays = self.known[rows], self.weight[rows], self.part[rows], self.size[rows]
+        return Design(*arrays, self.covers_all, self.confidence)
 
     def at_worst(
-        self, estimator: Callable[[Floats, "Design"], Floats], truth: Floats, predicted: Floats
+        self, estimator: Callable[[Floats, "Design"], Floats], truth: Any, predicted: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """Widen an estimator's (estimate, low, high) for all that the design leaves open.
 
@@ -87,7 +88,8 @@ class Design(NamedTuple):
         if not self.covers_all and picked.any():
             part, weight = np.where(picked, PICKED, self.part), self.weight + picked
             readings.append(self._replace(part=part, weight=weight))
-        fills = [predicted, 0.0, 1.0] if (self.weight[~self.known] > 0).any() else [predicted]
+        has_gaps = (self.weight[~self.known] > 0).any()
+        fills: list[Any] = [predicted, 0.0, 1.0] if has_gaps else [predicted]
         filled = [np.where(self.known[:, None], truth, fill) for fill in fills]
         found = np.array([[estimator(values, way) for way in readings] for values in filled])
         low, high = found[:, :, 1].min(axis=(0, 1)), found[:, :, 2].max(axis=(0, 1))

@@ -6,7 +6,7 @@ is uncertain both for the gold that is missing, and for the luck of the items th
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -108,7 +108,7 @@ class GroupMeans:
         """Compare pairs of groups, by Welch's method."""
         variance = self.by_gold + self.by_items
 
-        def of_both(values: Floats) -> Floats:
+        def of_both(values: Any) -> Floats:
             return values[first] + values[second]
 
         def limits(confidence: float) -> Interval:

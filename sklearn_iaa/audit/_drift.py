@@ -43,7 +43,7 @@ def _changes(votes: CodedVotes, is_new: Bools, heard: Bools, z: float) -> tuple[
     weight = votes.weight * heard[who]
     said, share = _what_the_others_say(votes, weight)
     usable = np.isfinite(share)
-    who, said, label, weight = (a[usable] for a in (who, said, votes.label, votes.weight))
+    who, said, label, weight = who[usable], said[usable], votes.label[usable], votes.weight[usable]
     level = np.ceil(share[usable] * _LEVELS - 1e-6).astype(int)
     keys, cell = np.unique(
         (who.astype(int) * C + said) * (_LEVELS + 1) + level, return_inverse=True
@@ -80,7 +80,7 @@ def changed_annotators(votes: Annotations, is_new: Bools) -> pd.DataFrame:
     ``before`` and ``now`` are the shares of their votes that follow the other annotators. It takes
     three annotators to tell which one changed, so of two, both are listed.
     """
-    coded, rows = coded_votes(votes), {}
+    coded, rows = coded_votes(votes), dict[int, Floats]()
     heard = np.ones(coded.n_annotators, dtype=bool)
     z = special.ndtri(1 - _FALSE_ALARMS / (2 * max(coded.n_annotators, 1)))
     # One who changed makes the others look changed too, so they are taken out one at a time.

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from .._arrays import Floats
+from .._arrays import Bools, Floats
 from ._design import N_PARTS, Design, Groups
 
 # With good votes a sample often holds no error at all. So two errors are imagined, among four
@@ -91,7 +91,7 @@ def _from_sample(
 
 
 def group_means(
-    truth: Floats,
+    truth: Floats | Bools,
     predicted: Floats,
     groups: Groups,
     design: Design,

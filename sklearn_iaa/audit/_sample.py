@@ -105,8 +105,8 @@ def sign_of_picking(votes: Annotations, sampled: Bools, strata: Ints | None = No
         "have more votes than usual": coded.n_votes > np.median(coded.n_votes),
     }
     if coded.stated is not None:
-        stated = np.bincount(coded.item, np.nan_to_num(coded.confidence, nan=1), coded.n_items)
-        stated /= np.diff(coded.indptr).clip(1)
+        total = np.bincount(coded.item, np.nan_to_num(coded.confidence, nan=1), coded.n_items)
+        stated = total / np.diff(coded.indptr).clip(1)
         traits["have less confident votes than usual"] = stated < np.median(stated)
         traits["have the least confident votes"] = stated <= np.quantile(stated, 0.1)
     names = [*traits, *(f"have a majority for {preview([c])[1:-1]}" for c in votes.classes)]

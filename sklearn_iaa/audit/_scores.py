@@ -1,5 +1,6 @@
 """Scores of some predictions, from what is known and believed of the true classes."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from .._arrays import Floats, Ints
 from ._design import Design, Groups
 from ._intervals import Interval, group_means, propagate
 
+OF_A_CLASS = ("precision", "recall", "f1")
+OVERALL = ("accuracy", "f1", "kappa")
 # The fraction of an item by which a count is moved, to find a score's slope.
 _STEP = 1e-4
 
@@ -80,15 +83,11 @@ class Judged:
 
     def of_classes(self) -> dict[str, Interval]:
         """Estimate each class's precision, recall and F1."""
-        predicted = self.counts.predicted
-        return {
-            metric: propagate(
-                lambda *counts, metric=metric: Counts(*counts, predicted).of_classes()[metric],  # type: ignore[misc, call-arg]
-                self._hits,
-                self._missed,
-            )
-            for metric in ("precision", "recall", "f1")
-        }
+
+        def score(metric: str, hits: Floats, missed: Floats) -> Floats:
+            return Counts(hits, missed, self.counts.predicted).of_classes()[metric]
+
+        return {m: propagate(partial(score, m), self._hits, self._missed) for m in OF_A_CLASS}
 
     def confusion(self) -> Interval:
         """Estimate P(prediction | truth), with a row for each truth."""

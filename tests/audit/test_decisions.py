@@ -90,8 +90,12 @@ def test_without_gold_a_voter_or_the_majority_does_not_confirm_itself(rng):
 
 @pytest.mark.parametrize(
     ("options", "row"),
-    [({}, 9), ({"metric": "f1"}, 10), ({"metric": "kappa"}, 11)]
-    + [({"metric": "recall", "label": "mid"}, 4)],
+    [
+        ({}, 9),
+        ({"metric": "f1"}, 10),
+        ({"metric": "kappa"}, 11),
+        ({"metric": "recall", "label": "mid"}, 4),
+    ],
 )
 def test_a_difference_of_models_is_the_first_less_the_second(panel, options, row):
     truth, votes = panel
