@@ -74,33 +74,20 @@ class Source:
 
 def _check_overlap(project: "Project") -> None:
     """Refuse a table in which no item has two votes, since it may have been misread."""
-    from .._messages import Message
+    from .._messages import advise
     from .._project.project import batch_of
 
     account = batch_of(project).study.accounts[0]
     for votes in project.questions.values() if account.columns else ():
         is_lone = len(votes.annotators) == 1  # the model has its own message for that
         if votes.n_votes.max() < 2 and not is_lone and votes.gold.isna().all():
-            cause = f"No item has two votes, reading the table as {account.layout} with {account.columns}. "
-            reread = (
-                "If that is wrong, give ",
-                {"item": ...},
-                ", ",
-                {"annotator": ...},
-                " or ",
-                {"layout": ...},
+            cause = f"No item has two votes, reading it as {account.layout} with {account.columns}."
+            remedy = (
+                "If that is wrong, give {item}, {annotator} or {layout}. Otherwise, give earlier "
+                "votes with {history} or trusted labels with {gold}, or have some items labelled "
+                "by a second annotator."
             )
-            more = (
-                ". Otherwise, give earlier votes with ",
-                {"history": ...},
-                " or trusted labels with ",
-                {"gold": ...},
-            )
-            raise ValueError(
-                Message(
-                    cause, *reread, *more, ", or have some items labelled by a second annotator."
-                )
-            )
+            raise ValueError(advise(cause, remedy))
 
 
 def _spelled_out(name: str, value: Any) -> list[str]:

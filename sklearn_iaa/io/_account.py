@@ -38,25 +38,14 @@ class Account:
     def __init__(self, plan: Plan, poll: Poll) -> None:
         document, spec, self.poll = plan.document, plan.spec, poll
         self.name, self.format, self.layout = document.title, document.format, spec.layout
-        self.sheet, self.encoding, self.skipped = (
-            document.sheet,
-            document.encoding,
-            +document.skipped,
-        )
+        self.sheet, self.encoding = document.sheet, document.encoding
         self.is_history, self.spec, self.options = plan.is_history, spec, plan.options
         # The columns of a wide table's votes are the annotators, and are not listed again.
-        roles = {
-            r: n for r, n in spec.roles.items() if r != "label" or spec.layout in ("long", "lists")
-        }
-        self.columns = {
-            role: names[0] if len(names) == 1 else names for role, names in roles.items()
-        }
+        roles = spec.roles | ({"label": []} if spec.layout in ("wide", "transposed") else {})
+        self.columns = {r: n[0] if len(n) == 1 else n for r, n in roles.items() if n}
+        self.skipped, self.has_row_numbers = +document.skipped, spec.has_row_numbers
         self.ignored_columns = [name for name in poll.ignored_columns if name != PARENT]
         self.item_columns, self.fields = list(poll.item_columns), list(poll.fields)
-        self.has_row_numbers = spec.item in ((), (PARENT,)) and spec.layout not in (
-            *TOOLS,
-            "transposed",
-        )
 
     @cached_property
     def items(self) -> pd.Index:
@@ -84,18 +73,12 @@ class Account:
     def text_columns(self) -> list[str]:
         """The ignored columns that hold each item's text or address."""
         names = self.data_fields if self.layout in TOOLS else self.ignored_columns
-        first = np.unique(self.poll.items.codes, return_index=True)[1] if names else []
-        profiles = {
-            n: Profile(cells(self.poll.fields, n)[first])
-            for n in names
-            if n not in self.item_columns
-        }
-        return [
-            name
-            for name, its in profiles.items()
-            if (its.fault == "free text" or (_names.is_content(name) and not its.recurs))
-            and not self.varies(name)
-        ]
+        first, found = np.unique(self.poll.items.codes, return_index=True)[1] if names else [], []
+        for name in (name for name in names if name not in self.item_columns):
+            its = Profile(cells(self.poll.fields, name)[first])
+            is_text = its.fault == "free text" or (_names.is_content(name) and not its.recurs)
+            found += [name] * (is_text and not self.varies(name))
+        return found
 
     def texts(self, names: Sequence[str]) -> pd.DataFrame:
         """Return each item's text in some columns."""

@@ -59,9 +59,8 @@ def try_ways(
             with warnings.catch_warnings(action="ignore"):
                 tried.append((way, counts_of(read(_added(options, way)))))
         except Choice as choice:
-            waiting[:0] = [way | more for more in choice.ways if way | more != way][
-                : _MOST_READINGS // 2
-            ]
+            further = [way | more for more in choice.ways if way | more != way]
+            waiting[:0] = further[: _MOST_READINGS // 2]
         except ValueError as error:
             failure = failure or Message(" With ", way, ": ", error.args[0])
     return tried, failure
@@ -79,14 +78,7 @@ def advising(name: str, options: Options, read: Callable[[Options], Entries]) ->
         yield
     except Choice as choice:
         cause, (tried, failure) = choice.args[0], try_ways(choice.ways, options, read)
-        if not tried:
-            cause = Message(cause or f"{name} cannot be read as it is.", failure)
-        elif len(tried) == 1:
-            cause = Message(
-                cause or f"{name} may be read in more than one way.", " To read it, add:"
-            )
-        else:
-            cause = Message(
-                cause or f"{name} can be read in {_NUMBERS[len(tried) - 2]} ways.", " Add one of:"
-            )
-        raise ValueError(Message(cause, listing(tried))) from None
+        n_ways = _NUMBERS[len(tried) - 2] if len(tried) > 1 else "several"
+        cause = cause or f"{name} can be read in {n_ways} ways."
+        remedy = " Add one of:" if len(tried) > 1 else " To read it, add:" if tried else failure
+        raise ValueError(Message(cause, remedy, listing(tried))) from None

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._messages import Message, preview
+from .._messages import advise, preview
 
 # White space, with the invisible marks that editors leave at the ends of a cell.
 _EDGES = " \t\r\n\xa0\u200b\u200e\u200f\u2009\u202f\u3000\ufeff\x1a"
@@ -65,12 +65,16 @@ def are_trimmed(cells: list[Any]) -> bool:
 
 def narrow(text: str) -> str:
     """Return text with full-width characters, and the minus sign, as plain ones."""
-    return text.translate(_FULL_WIDTH_TO_ASCII)
+    return text if text.isascii() else text.translate(_FULL_WIDTH_TO_ASCII)
 
 
 def whole_number(text: str) -> str | None:
     """Return "1" for "1", "+1", "1.0", "1,0" and "1.0E+00", and None for no integer."""
-    if len(text) > _LONGEST_NUMBER or not _WHOLE.fullmatch(text := narrow(text)):
+    if (
+        text[:1].isalpha()
+        or len(text) > _LONGEST_NUMBER
+        or not _WHOLE.fullmatch(text := narrow(text))
+    ):
         return None
     number = Decimal(text.replace(",", "."))
     return str(int(number)) if number == int(number) and abs(number) < 2**63 else None
@@ -78,6 +82,8 @@ def whole_number(text: str) -> str | None:
 
 def number_in(text: str) -> float | None:
     """Return the number that a cell holds, with a decimal point or comma, or None."""
+    if text[:1].isalpha():
+        return None
     if whole := whole_number(text):
         return float(whole)
     return float(text.replace(",", ".")) if _FRACTION.fullmatch(text := narrow(text)) else None
@@ -131,9 +137,9 @@ def labels_in(text: str, separator: str | None = None) -> list[str]:
     if separator and isinstance(structure_in(text), str):
         return list(map(text_of, text.split(None if separator == " " else separator)))
     if (labels := listed_labels(text)) is None:
-        cause = f"The answer {preview([text])[1:-1]} is not a class. Spans, boxes and rankings are "
-        remedy = "not classification; if another column holds classes, name it with "
-        raise ValueError(Message(cause, remedy, {"question": ...}, "."))
+        cause = f"The answer {preview([text])[1:-1]} is not a class. Spans, boxes and rankings are"
+        remedy = "not classification; if another column holds classes, name it with {question}."
+        raise ValueError(advise(cause, remedy))
     return labels
 
 

@@ -63,9 +63,8 @@ def read_checkboxes(question: Question, options: Options) -> dict[str, Annotatio
     """Return the votes on each option, named "question/option"; a lone box keeps the name."""
     cast = question.cast
     # A task that nobody has seen yet has a row without an annotator.
-    cast = cast[
-        filled(cells(cast, "annotator")) | filled(cells(cast, "label")) | question.is_anonymous
-    ]
+    is_seen = filled(cells(cast, "annotator")) | filled(cells(cast, "label"))
+    cast = cast[is_seen | question.is_anonymous]
     question = replace(question, cast=cast)
     listed = [text_of(label) for label in as_list(question.classes)]
     given = uses(cells(cast, "label"))
@@ -110,11 +109,8 @@ def read_checkboxes(question: Question, options: Options) -> dict[str, Annotatio
         boxes = {question.name: ticks}
     else:
         boxes = {f"{question.name}/{name}": {name} for name in names}
-    if (
-        question.layouts <= {"wide", "transposed"}
-        and len(given) > 1
-        and not filled(cells(cast, "label")).all()
-    ):
+    has_gaps = not filled(cells(cast, "label")).all()
+    if question.layouts <= {"wide", "transposed"} and len(given) > 1 and has_gaps:
         warn(
             "Each empty cell was read as an answer that ticks nothing. If some annotators did "
             "not see some items, write [] where nothing is ticked, and leave the rest empty.",

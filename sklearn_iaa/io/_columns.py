@@ -19,7 +19,7 @@ from .._messages import preview
 from ._cells import LOST_VALUES, are_trimmed, number_in, text_of, whole_number
 
 _ROUNDED = re.compile(r"[0-9](?:[.,][0-9]+)?E\+[1-9][0-9]")
-ROUNDED = "A spreadsheet has rounded the ids {}, so different ones may now be equal. Export them again, as text."
+ROUNDED = "A spreadsheet has rounded the ids {}, so some may now be equal. Export them as text."
 _LOST = re.compile(rf"\n(?:{'|'.join(map(re.escape, LOST_VALUES))})\n")
 _INTEGER = re.compile("-?[0-9]*")
 
@@ -31,7 +31,9 @@ def _factorized(values: Sequence[Any]) -> tuple[Ints, list[Any]]:
 
 def from_codes(codes: Ints, distinct: Any) -> Categorical:
     """Return the cells ``distinct[codes]``, for texts that are trimmed and all different."""
-    return Categorical.from_codes(codes, pd.Index(distinct, dtype=object), validate=False)
+    # A slice of an index knows already that it is unique, which spares hashing it again.
+    index = distinct if isinstance(distinct, pd.Index) else pd.Index(distinct, dtype=object)
+    return Categorical.from_codes(codes, index, validate=False)
 
 
 def _merged(codes: Ints, texts: list[str]) -> Categorical:
@@ -87,14 +89,14 @@ def stacked(columns: Sequence[Categorical]) -> Categorical:
         return Categorical.from_codes(codes, dtype=used[0].dtype, validate=False)
     starts = dict(zip(lists, accumulate(map(len, lists.values()), initial=0), strict=False))
     codes = np.concatenate(
-        [c.codes + np.int32(starts[id(c.categories)]) for c in used], dtype=np.int32
+        [np.add(c.codes, starts[id(c.categories)], dtype=np.int32) for c in used]
     )
     return _merged(codes, list(chain.from_iterable(index.tolist() for index in lists.values())))
 
 
 def compact(column: Categorical) -> Categorical:
     """Drop the unused texts, and order the others by their first row."""
-    if len(column):
+    if len(column) and len(column.categories) <= 2 * len(column) + 100:
         highest = np.maximum.accumulate(column.codes)
         first, last = int(column.codes[0]), int(highest[-1])
         # Mostly the texts are in that order already, and then no hashing is needed.

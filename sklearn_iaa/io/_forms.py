@@ -13,7 +13,7 @@ from pandas import Categorical
 
 from .._arrays import Bools
 from ._columns import cells, constant, frame_of, passes, stacked
-from ._formats.records import Records, as_frame
+from ._formats.records import PARENT, Records, as_frame
 
 _TEXTS = ("item", "annotator", "label", "question", "reason")
 # The reason of a ballot whose label is gold.
@@ -109,6 +109,11 @@ class Spec:
         return [name for name in dict.fromkeys(found) if name is not None]
 
     @property
+    def has_row_numbers(self) -> bool:
+        """Whether the items are only numbered, as rows or as the parents of records."""
+        return self.item in ((), (PARENT,)) and self.layout in ("long", "wide", "counts", "lists")
+
+    @property
     def roles(self) -> dict[str, list[str]]:
         """The columns that are used, by role."""
         roles = {"item": list(self.item), "annotator": self.columns("who")}
@@ -126,9 +131,8 @@ def ballots(rows: Any, **given: Any) -> pd.DataFrame:
     It may also have the numbers times, confidence and probabilities.
     """
     columns = dict.fromkeys(_TEXTS, "") | given
-    return frame_of(
-        {k: constant(v, len(rows)) if isinstance(v, str) else v for k, v in columns.items()}, rows
-    )
+    alike = {name: constant(v, len(rows)) for name, v in columns.items() if isinstance(v, str)}
+    return frame_of(columns | alike, rows)
 
 
 def all_ballots(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -138,9 +142,7 @@ def all_ballots(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     columns = {name: stacked([part[name].array for part in parts]) for name in _TEXTS}
     for name in dict.fromkeys(name for part in parts for name in part if name not in _TEXTS):
         absent = 1 if name == "times" else np.nan
-        columns[name] = np.concatenate(
-            [p[name] if name in p else np.full(len(p), absent) for p in parts]
-        )
+        columns[name] = np.concatenate([p.get(name, np.full(len(p), absent)) for p in parts])
     return frame_of(columns, np.concatenate([part.index for part in parts]))
 
 

@@ -32,7 +32,8 @@ def _columns(document: Document) -> Iterator[str]:
         its = Profile(cells(frame, name))
         values = preview([printable(text, 30) for text in list(its.top)[:5]], 4)[1:-1]
         more = f"  (and {n_alike[name]:,} columns like it)" * bool(n_alike[name])
-        yield f"  {printable(name, 30):<{width}}  {its.n_filled:>7,} filled {its.n_distinct:>7,} different  {values}{more}"
+        sizes = f"{its.n_filled:>7,} filled {its.n_distinct:>7,} different"
+        yield f"  {printable(name, 30):<{width}}  {sizes}  {values}{more}"
     if n_left := len(names) - sum(1 + n_alike[name] for name in shown):
         yield f"  and {count(n_left, 'further column')}"
 
@@ -56,8 +57,5 @@ def describe(source: Any, options: Options) -> Iterator[str]:
     except ValueError as error:
         yield error.args[0]
     else:
-        is_one = all(account.options == way for account in study.accounts)
-        yield Message(
-            "It needs no further option, and is read as:",
-            listing([(way if is_one else {}, counts)]),
-        )
+        way = way if all(account.options == way for account in study.accounts) else {}
+        yield Message("It needs no further option, and is read as:", listing([(way, counts)]))

@@ -22,7 +22,6 @@ from ._columns import (
     numbers,
     passes,
     stacked,
-    texts,
     uses,
 )
 from ._forms import PROBA, Document, Poll, Spec, Voting, all_ballots, ballots, kept
@@ -31,18 +30,21 @@ LIST_SEPARATORS = SEPARATORS + "# "
 _MOST_VOTES = 2**31
 
 
-def row_ids(document: Document, names: Any) -> Categorical:
+def ids_in(document: Document, spec: Spec) -> Categorical:
     """Return each row's id: from a column, from several, or the row's number below the header."""
-    if not names:
-        return column_of((document.frame.index - document.header_row).tolist())
-    return joined_ids([cells(document.frame, name) for name in names])
+    if spec.item:
+        ids = joined_ids([cells(document.frame, name) for name in spec.item])
+    else:
+        ids = column_of((document.frame.index - document.header_row).tolist())
+    return mapped(ids, spec.id_prefix.__add__) if spec.id_prefix else ids
 
 
 def counts_in(column: Categorical) -> Ints:
     """Return each cell's number of votes: 0 if it is empty or says NA, -1 if it is no count."""
     column = compact(column)
     found = (
-        0 if not text or is_mark(text) else int(whole_number(text) or -1) for text in texts(column)
+        0 if not text or is_mark(text) else int(whole_number(text) or -1)
+        for text in column.categories
     )
     return np.array([n if 0 <= n < _MOST_VOTES else -1 for n in found], np.int64)[column.codes]
 
@@ -51,7 +53,7 @@ def entries(column: Categorical, separators: str = LIST_SEPARATORS) -> tuple[Cat
     """Return the entries of all the lists in a column, and the number of them in each row."""
     column = compact(column)
     separator = separator_of(uses(column), separators)
-    lists = [labels_in(text, separator) if text else [] for text in texts(column)]
+    lists = [labels_in(text, separator) if text else [] for text in column.categories]
     sizes = np.array(list(map(len, lists)), np.int64)
     lengths, starts = sizes[column.codes], (np.cumsum(sizes) - sizes)[column.codes]
     shift = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
@@ -167,26 +169,15 @@ def _transposed(document: Document, spec: Spec) -> dict[str, Any]:
     frame, names = document.frame, spec.columns("label")
     columns = [cells(frame, name) for name in names]
     # A lone column may hold all of an annotator's labels, in the order of the items.
-    if (
-        len(names) == 1
-        and not spec.keeps_blanks
-        and len(spread := by_position(frame, names[0])) > 1
-    ):
+    spread = by_position(frame, names[0]) if len(names) == 1 and not spec.keeps_blanks else []
+    if len(spread) > 1:
         columns, names = spread, [str(number) for number in range(1, len(spread) + 1)]
     place, row = np.divmod(np.arange(len(names) * len(frame)), len(frame))
-    items, who, label = (
-        column_of(names),
-        row_ids(document, spec.columns("who"))[row],
-        stacked(columns),
-    )
-    question = spec.votes[0].question
-    cast = ballots(
-        frame.index[row], item=items[place], annotator=who, label=label, question=question
-    )
-    is_answer, is_gold = (
-        filled(label) | spec.keeps_blanks,
-        passes(who, lambda n: n == spec.gold_row),
-    )
+    who = ids_in(document, Spec("wide", tuple(spec.columns("who"))))[row]
+    items, label = column_of(names), stacked(columns)
+    given = {"item": items[place], "annotator": who, "question": spec.votes[0].question}
+    cast, is_answer = ballots(frame.index[row], label=label, **given), filled(label)
+    is_answer, is_gold = is_answer | spec.keeps_blanks, passes(who, lambda n: n == spec.gold_row)
     return {
         "ballots": cast[is_answer & ~is_gold],
         "gold": cast[is_answer & is_gold],
@@ -209,9 +200,7 @@ def read_layout(document: Document, spec: Spec) -> Poll:
     if spec.layout == "transposed":
         found = _transposed(document, spec)
     else:
-        item = row_ids(document, spec.item)
-        item = mapped(item, spec.id_prefix.__add__) if spec.id_prefix else item
-        gold = []
+        item, gold = ids_in(document, spec), []
         for voting in {(v.gold, v.question): v for v in spec.votes if v.gold}.values():
             label, question = cells(frame, voting.gold), _question(frame, spec, voting)
             gold.append(

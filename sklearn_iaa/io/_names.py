@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 from .._annotations.labels import as_list
-from .._messages import Message, preview
+from .._messages import advise, preview
 from ._options import split_list
 
 
@@ -129,12 +129,19 @@ def listed(known: Iterable[str], given: Any) -> list[str]:
     return names
 
 
+def present(known: Iterable[str], *options: Any) -> list[str]:
+    """Return those of the known names that some options name, and pass over any others."""
+    known = list(known)
+    names = (name for given in options for name in listed(known, given))
+    return list(dict.fromkeys(found for name in names for found in matching(known, name)[:1]))
+
+
 def require(columns: Iterable[str], name: str, option: str) -> str:
     """Return the column that the user named, whatever its case."""
     columns = list(columns)
     if len(found := matching(columns, name)) != 1:
         cause = f"Expected one column named {name!r}, but the columns are {preview(columns, 12)}."
-        raise ValueError(Message(cause, " Name one of them with ", {option: ...}, "."))
+        raise ValueError(advise(cause, f"Name one of them with {{{option}}}."))
     return found[0]
 
 
@@ -147,9 +154,13 @@ def require_all(columns: Iterable[str], given: Any, option: str) -> list[str]:
 def common_ends(names: Sequence[str]) -> tuple[str, str]:
     """Return the start and the end that all names have, without cutting a word or a number."""
     parts = [re.findall(r"[^\W\d_]+|\d+|[\W_]", name) for name in names]
-    start = commonprefix(parts)
-    end = commonprefix([own[len(start) :][::-1] for own in parts])[::-1]
-    return "".join(start), "".join(end)
+
+    def shared(lists: list[list[str]]) -> list[str]:
+        alike = takewhile(lambda some: len(set(some)) == 1, zip(*lists, strict=False))
+        return [some[0] for some in alike]
+
+    start = shared(parts)
+    return "".join(start), "".join(shared([own[len(start) :][::-1] for own in parts])[::-1])
 
 
 def briefly(names: Sequence[str], known: Sequence[str]) -> str | list[str]:
@@ -169,6 +180,11 @@ def briefly(names: Sequence[str], known: Sequence[str]) -> str | list[str]:
     if not (is_better and pattern.isprintable() and listed(known, short) == list(names)):
         return spelled
     return short if extra or "," in pattern else pattern
+
+
+def is_item(name: str) -> bool:
+    """Tell any usual name for a column of items."""
+    return bool(find([name], "item")) or is_id(name)
 
 
 def is_content(name: str) -> bool:

@@ -13,7 +13,7 @@ from .._annotations import Annotations, coded_votes, contents_of, majority_codes
 from .._annotations.labels import as_list
 from .._annotations.rows import order_is_open
 from .._arrays import Ints
-from .._messages import Message, preview, warn
+from .._messages import advise, preview, warn
 from ..exceptions import InputWarning
 from ._cells import is_mark, word
 from ._columns import cells, compact, filled, mapped, texts, uses
@@ -21,8 +21,6 @@ from ._detect.survey import FEW
 from ._forms import PROBA, Choice, kept
 from ._options import ROW_NUMBER, Options
 from ._spellings import Meanings, as_checkboxes, interpret
-
-_WITHOUT_GOLD = {"gold": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,45 +50,35 @@ def with_notes(votes: Annotations, **notes: Any) -> Annotations:
 
 
 def _refuse_orphans(cast: pd.DataFrame, question: Question) -> None:
-    for role in ["item"] + ["annotator"] * (not question.is_anonymous):
+    ways = {
+        "item": [{"item": ROW_NUMBER}] * question.has_row_per_item,
+        "annotator": [{"anonymous": True}],
+    }
+    for role in ["item"] if question.is_anonymous else ways:
         if not (is_filled := filled(cells(cast, role))).all():
-            ways = (
-                [{"item": ROW_NUMBER}] * question.has_row_per_item
-                if role == "item"
-                else [{"anonymous": True}]
+            cause = (
+                f"The votes in rows {preview(np.unique(cast.index[~is_filled]))} have no {role}."
             )
-            rows = preview(np.unique(cast.index[~is_filled]))
-            raise Choice(
-                f"The votes in rows {rows} have no {role}. Fill it in, or delete those rows.", ways
-            )
+            raise Choice(f"{cause} Fill it in, or delete those rows.", ways[role])
 
 
 def _from_counts(
     question: Question, cast: pd.DataFrame, code: Ints, labels: list[Any]
 ) -> Annotations:
-    if "confidence" in cast or any(name.startswith(PROBA) for name in cast):
-        raise ValueError(
-            Message(
-                "Probabilities need named annotators. Name their column with ",
-                {"annotator": ...},
-                ".",
-            )
-        )
+    if len(cast.select_dtypes(float).columns):
+        raise ValueError(advise("Probabilities need named annotators.", "Give {annotator}."))
     listed = question.classes or labels
     column = np.array([listed.index(label) for label in labels])[code]
     times = cast["times"].to_numpy(float) if "times" in cast else np.ones(len(cast))
-    counts = sparse.coo_array(
-        (times, (cast["item"].array.codes, column)), (len(question.items), len(listed))
-    )
+    shape = len(question.items), len(listed)
+    counts = sparse.coo_array((times, (cast["item"].array.codes, column)), shape)
     return Annotations.from_counts(counts.tocsr(), classes=listed, order=question.order)
 
 
 def stated(cast: pd.DataFrame, labels: Mapping[str, Any]) -> dict[str, Any]:
     """Return the arguments of ``from_long`` that name the ballots' columns of probabilities."""
     proba = {labels[name.removeprefix(PROBA)]: name for name in cast if name.startswith(PROBA)}
-    return ({"proba": proba} if proba else {}) | (
-        {"confidence": "confidence"} if "confidence" in cast else {}
-    )
+    return {"proba": proba or None, "confidence": "confidence" if "confidence" in cast else None}
 
 
 def _from_long(
@@ -98,14 +86,11 @@ def _from_long(
 ) -> Annotations:
     names = compact(cells(cast, "annotator"))
     by_name = np.argsort(texts(names))
-    table = {
-        "task": cast["item"].array.codes,
-        "worker": np.argsort(by_name).astype(np.int32)[names.codes],
-        "label": label,
-    }
+    worker = np.argsort(by_name).astype(np.int32)[names.codes]
+    table = {"task": cast["item"].array.codes, "worker": worker, "label": label}
     table |= {name: cast[name].to_numpy() for name in cast.select_dtypes(float)}
     given, classes = stated(cast, labels), question.classes
-    if "proba" in given and classes is None:
+    if given["proba"] and classes is None:
         classes = sorted({*given["proba"], *label.categories})
     votes = Annotations.from_long(
         pd.DataFrame(table, cast.index, copy=False),
@@ -128,12 +113,8 @@ def count_votes(question: Question, labels: Mapping[str, Any], options: Options)
     position = {label: code for code, label in enumerate(distinct)}
     code = np.array([position.get(label, -1) for label in meant], np.int32)[given.codes]
     if not (voted := code >= 0).any():
-        cause = f"The file holds no votes (of {len(cast) + question.n_blanks:,} answers, all are "
-        raise ValueError(
-            Message(
-                cause, "blank). Check the export, or name the column with ", {"label": ...}, "."
-            )
-        )
+        cause = f"The file holds no votes: all {len(cast) + question.n_blanks:,} answers are blank."
+        raise ValueError(advise(cause, "Check the export, or name the column with {label}."))
     cast, code = kept(cast, voted), code[voted]
     _refuse_orphans(cast, question)
     if question.is_anonymous:
@@ -152,15 +133,12 @@ def _check_for_ticks(question: Question, votes: Annotations, options: Options) -
     """Refuse one label beside many blanks, which would give every item that label."""
     if len(votes.classes) > 1 or votes.summary["blanks"] < max(2, votes.summary["votes"] / FEW):
         return
-    cause = f"Every answer to {question.name!r} is {preview(votes.classes)[1:-1]} or blank, and a blank may mean not ticked, or no vote."
+    cause = f"Every answer to {question.name!r} is {preview(votes.classes)[1:-1]} or blank."
+    way = as_checkboxes(question.name, options)
     if len(votes) >= FEW:
-        raise Choice(
-            cause, [as_checkboxes(question.name, options), {"classes": votes.classes.tolist()}]
-        )
-    warn(
-        Message(cause, " For the first, give ", as_checkboxes(question.name, options), "."),
-        InputWarning,
-    )
+        ways = [way, {"classes": votes.classes.tolist()}]
+        raise Choice(f"{cause} A blank may mean not ticked, or no vote.", ways)
+    warn(advise(cause, "If a blank means not ticked, give {checkboxes}.", **way), InputWarning)
 
 
 def _warn_of_constant_annotators(votes: Annotations) -> None:
@@ -171,15 +149,11 @@ def _warn_of_constant_annotators(votes: Annotations) -> None:
     n_votes = np.bincount(coded.annotator, minlength=len(votes.annotators))
     for who in np.flatnonzero(n_votes >= 0.9 * len(votes))[:100]:
         own = coded.annotator == who
-        label = coded.label[own][0]
-        if (coded.label[own] == label).all() and (coded.label[~own] != label).sum() > (
-            ~own
-        ).sum() / FEW:
-            warn(
-                f"{votes.annotators[who]!r} gives every item the label {preview(votes.classes[[label]])[1:-1]}, "
-                "and so tells nothing about any. Check that these are an annotator's votes.",
-                InputWarning,
-            )
+        labels, others = coded.label[own], coded.label[~own]
+        if not np.ptp(labels) and FEW * np.count_nonzero(others != labels[0]) > len(others):
+            name, label = votes.annotators[who], preview(votes.classes[labels[:1]])[1:-1]
+            cause = f"{name!r} gives every item the label {label}, and so tells nothing about any."
+            warn(f"{cause} Check that these are an annotator's votes.", InputWarning)
 
 
 def _check_gold_column(question: Question, column: str) -> None:
@@ -189,17 +163,15 @@ def _check_gold_column(question: Question, column: str) -> None:
     gold = mapped(cells(question.gold, "label"), lambda text: "" if is_mark(text) else word(text))
     labels = pd.DataFrame({"item": question.gold["item"].array.codes, "label": gold.tolist()})
     labels = labels[filled(gold)].drop_duplicates()
-    strange, twice = (
-        labels["label"][~labels["label"].isin(voted)],
-        labels["item"][labels["item"].duplicated()],
-    )
+    strange = labels["label"][~labels["label"].isin(voted)]
+    twice = labels["item"][labels["item"].duplicated()]
     if len(strange) > max(2, len(labels) / 2):
         fault = f"holds values that nobody voted for, such as {preview(strange.unique(), 3)}"
     elif len(twice):
         fault = f"gives the items {preview(question.items[twice.unique()])} two different labels"
     else:
         return
-    raise Choice(f"The gold column {column!r} {fault}, and may be no gold.", [_WITHOUT_GOLD])
+    raise Choice(f"The gold column {column!r} {fault}, and may be no gold.", [{"gold": False}])
 
 
 def _doubt_gold_column(votes: Annotations, column: str) -> None:
@@ -210,22 +182,16 @@ def _doubt_gold_column(votes: Annotations, column: str) -> None:
     gold, counts, majority = coded_votes(known).gold, known.counts, majority_codes(known)
     n_split = np.count_nonzero(np.count_nonzero(counts, axis=1) > 1)
     is_top = counts[np.arange(len(known)), gold] == counts.max(axis=1)
-    n_classes = counts.shape[1]
-    chance = (
-        np.bincount(gold, None, n_classes) @ np.bincount(majority, None, n_classes) / len(gold) ** 2
-    )
+    shares = (np.bincount(codes, None, counts.shape[1]) / len(gold) for codes in (gold, majority))
+    chance = np.dot(*shares)
     if is_top.all() and n_split >= 3 * FEW and 2 * len(known) > len(votes):
         fault = "is always the most voted label"
     elif (gold == majority).mean() < chance + 0.1 * (1 - chance):
         fault = "agrees with the votes hardly better than chance"
     else:
         return
-    warn(
-        Message(
-            f"The gold column {column!r} {fault}. If it is not gold, give ", _WITHOUT_GOLD, "."
-        ),
-        InputWarning,
-    )
+    cause = f"The gold column {column!r} {fault}."
+    warn(advise(cause, "If it is not gold, give {gold}.", gold=False), InputWarning)
 
 
 def with_gold(votes: Annotations, gold: pd.DataFrame, labels: Mapping[str, Any]) -> Annotations:
@@ -260,34 +226,19 @@ def interpreted(
     (spellings := Counter(n_votes)).update(uses(cells(gold, "label")))
     has_gaps = question.n_blanks > 0 or not filled(cells(cast, "label")).all()
     is_grid = bool(question.layouts) and question.layouts <= {"wide", "transposed", "lists"}
-    meanings = interpret(
-        spellings,
-        question.name,
-        options,
-        named,
-        is_scale=order is not None,
-        must_mark_gaps=is_grid and not has_gaps,
-    )
+    hints = {"is_scale": order is not None, "must_mark_gaps": is_grid and not has_gaps}
+    meanings = interpret(spellings, question.name, options, named, **hints)
     allowed = {*(meanings.classes or meanings.label_of.values()), None}
     if unknown := [text for text, label in meanings.label_of.items() if label not in allowed]:
         cause = (
-            f"The labels {preview(unknown)} are not among the classes {preview(meanings.classes)}. "
+            f"The labels {preview(unknown)} are not among the classes {preview(meanings.classes)}."
         )
-        option = {"order" if question.classes is None else "classes": ...}
-        raise ValueError(
-            Message(
-                cause,
-                "List every label in ",
-                option,
-                ", or name marks for no vote in ",
-                {"missing_values": ...},
-                ".",
-            )
-        )
+        option = "{order}" if question.classes is None else "{classes}"
+        remedy = f"List every label in {option}, or name marks for no vote in {{missing_values}}."
+        raise ValueError(advise(cause, remedy))
     if isinstance(order, list):
-        order = (
-            meanings if named is order else interpret({}, "", options, order, is_scale=True)
-        ).classes
+        scale = meanings if named is order else interpret({}, "", options, order, is_scale=True)
+        order = scale.classes
     elif meanings.is_fractional:
         order = True
     return replace(question, gold=gold, classes=meanings.classes, order=order), meanings

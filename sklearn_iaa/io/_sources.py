@@ -11,7 +11,7 @@ import pandas as pd
 
 from .._annotations.frames import as_pandas
 from .._annotations.tables import REPEATS
-from .._messages import Message
+from .._messages import advise
 from .._validation import check_choice
 from ._detect.documents import Piped, Source, load
 from ._detect.files import Plan, check_siblings, within
@@ -74,9 +74,7 @@ def check_options(options: Options) -> None:
     check_choice("layout", options.layout, (None, *TOOLS, *PLAIN))
     check_choice("repeats", options.repeats, REPEATS)
     if options.confidence is not None and options.proba is not None:
-        raise ValueError(
-            Message("Give ", {"confidence": ...}, " or ", {"proba": ...}, ", but not both.")
-        )
+        raise ValueError(advise("A vote has", "{confidence} or {proba}, but not both. Give one."))
 
 
 def open_all(batch: list[Source], options: Options) -> list[Plan]:
@@ -92,11 +90,6 @@ def open_all(batch: list[Source], options: Options) -> list[Plan]:
         with within(name_of(source), len(every) > 1):
             documents = load(source, options)
             check_siblings(documents, options)
-        for document in documents:
-            folder = (
-                (source.absolute().parent / document.name).parent.name
-                if isinstance(source, Path)
-                else str(number + 1)
-            )
-            plans.append(Plan(document, folder, is_history=number >= len(batch)))
+        home = source.absolute().parent if isinstance(source, Path) else Path(str(number + 1))
+        plans += [Plan(d, (home / d.name).parent.name, number >= len(batch)) for d in documents]
     return plans

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._annotations.labels import MAX_CLASSES, as_list
-from .._messages import Message, preview, warn
+from .._messages import Message, advise, preview, warn
 from ..exceptions import InputWarning
 from . import _names
 from ._cells import (
@@ -95,11 +95,11 @@ def _guess_marks(labels: set[str], must_mark_gaps: bool) -> dict[str, str]:
         is_gap = must_mark_gaps and "+" not in labels and mark.casefold() not in ("none", "?")
         is_blank = mark.casefold() in NO_VALUE or are_numbers or is_gap
         verdicts[mark] = "no vote" if is_blank else "a class"
-        remedy = (
-            ("list all labels in ", "classes") if is_blank else ("name it in ", "missing_values")
+        remedy = "list all labels in {classes}." if is_blank else "name it in {missing_values}."
+        warn(
+            advise(f"{mark!r} was read as {verdicts[mark]}. If that is wrong,", remedy),
+            InputWarning,
         )
-        said = f"{mark!r} was read as {verdicts[mark]}. If that is wrong, {remedy[0]}"
-        warn(Message(said, {remedy[1]: ...}, "."), InputWarning)
     return verdicts
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 from pandas import Categorical
 
 from .._annotations import Annotations
-from .._messages import Message, preview
+from .._messages import Message, advise, preview
 from . import _names
 from ._account import Account, each_once, texts_by_item
 from ._advice import Entries, advising
@@ -22,11 +22,11 @@ from ._columns import cells, column_of, constant, filled, from_codes, groups, st
 from ._detect.documents import Source
 from ._detect.files import detect, within
 from ._detect.questions import choose_questions, orders_of
-from ._detect.table import PLAIN
+from ._detect.table import NAME_THE_COLUMNS, PLAIN
 from ._exports import TOOLS, doccano, read_export
 from ._forms import Choice, Poll, all_ballots, ballots, is_about, kept
 from ._layouts import read_layout
-from ._options import Options
+from ._options import Options, split_list
 from ._question import Question, read_choice, with_notes
 from ._sources import as_sources, check_options, name_of, open_all, sort_gold
 
@@ -143,6 +143,8 @@ class Study:
         cast = kept(cast, is_about(cast, name) & ~filled(cells(cast, "reason")))
         cast = _with_empty_answers(cast, polls) if name in self._boxes else cast
         listed = list(dict.fromkeys(label for poll in polls for label in poll.classes))
+        given = options.classes
+        given = split_list(given) if isinstance(given, str) else given
         return Question(
             name,
             self.items,
@@ -151,14 +153,7 @@ class Study:
             n_blanks=sum(poll.n_blanks for poll in polls),
             is_anonymous=options.anonymous or any(poll.is_anonymous for poll in polls),
             layouts=frozenset(account.layout for account in self.accounts),
-            classes=listed
-            or (
-                None
-                if options.classes is None
-                else _names.listed([], options.classes)
-                if isinstance(options.classes, str)
-                else list(options.classes)
-            ),
+            classes=listed or (None if given is None else list(given)),
             order=order,
         )
 
@@ -174,11 +169,8 @@ class Study:
             summary |= {"columns": first.columns, "ignored_columns": list(ignored)}
         summary |= {"files": [account.name for account in accounts]} if len(accounts) > 1 else {}
         summary["skipped"] = dict(sum((account.skipped for account in accounts), +skipped))
-        is_named = (
-            not all(account.poll.is_unnamed for account in accounts)
-            or name == self.options.question
-        )
-        summary |= {"question": name} if is_named else {}
+        is_unnamed = all(a.poll.is_unnamed for a in accounts) and name != self.options.question
+        summary |= {} if is_unnamed else {"question": name}
         has_history = any(account.is_history for account in accounts)
         return summary | ({"history": len(self.items) - self.n_batch} if has_history else {})
 
@@ -187,34 +179,20 @@ class Study:
         first, options = self.accounts[0], self.options
         if len(votes.annotators) != 1 or len(self.accounts) > 1 or votes.summary["gold"]:
             return
+        is_repeated = 2 * votes.summary["repeats"] >= len(votes) > 1 and options.repeats == "share"
+        if first.layout in TOOLS and is_repeated:
+            cause = f"All votes are by {votes.annotators[0]!r}, several on each item."
+            ways: list[dict[str, Any]] = [{"anonymous": True}, {"repeats": "last"}]
+            raise Choice(f"{cause} People may have shared that account.", ways)
+        is_given = options.annotators or options.proba or options.confidence
         if (
-            first.layout in TOOLS
-            and 2 * votes.summary["repeats"] >= len(votes) > 1
-            and options.repeats == "share"
+            first.layout == "wide"
+            and not is_given
+            and all(filled(cells(first.poll.fields, n)).any() for n in first.fields)
         ):
-            cause = f"All votes are by {votes.annotators[0]!r}, several on each item, so people may have shared that account."
-            raise Choice(cause, [{"anonymous": True}, {"repeats": "last"}])
-        is_guessed = first.layout == "wide" and not (
-            options.annotators or options.proba or options.confidence
-        )
-        if is_guessed and all(filled(cells(first.poll.fields, n)).any() for n in first.fields):
-            raise ValueError(
-                Message(
-                    f"Of the columns {preview(first.fields, 12)}, only one seems to hold votes. One annotator needs ",
-                    {"gold": ...},
-                    " or ",
-                    {"history": ...},
-                    ". Otherwise name the columns of votes with ",
-                    {"annotators": ...},
-                    " or, for a row per vote, with ",
-                    {"item": ...},
-                    ", ",
-                    {"annotator": ...},
-                    " and ",
-                    {"label": ...},
-                    ".",
-                )
-            )
+            cause = f"Of the columns {preview(first.fields, 12)}, only one seems to hold votes."
+            remedy = "One annotator needs {gold} or {history}. Otherwise " + NAME_THE_COLUMNS
+            raise ValueError(advise(cause, remedy))
 
     def _count(self) -> Entries:
         options, found = sort_gold(self.options)[0], {}
@@ -237,23 +215,19 @@ def _reconciled(polls: list[Poll], names: list[str], options: Options) -> list[P
     """Make several files agree on the name of their one question."""
     if len({poll.is_anonymous for poll in polls}) > 1 and not options.anonymous:
         nameless = [name for name, poll in zip(names, polls, strict=True) if poll.is_anonymous]
-        raise Choice(
-            f"The files {preview(nameless)} do not say who voted, and the others do.",
-            [{"anonymous": True}],
-        )
+        cause = f"The files {preview(nameless)} do not say who voted, and the others do."
+        raise Choice(cause, [{"anonymous": True}])
     asked = [list(uses(cells(poll.ballots, "question"))) for poll in polls]
     named = {q for poll, own in zip(polls, asked, strict=True) if not poll.is_unnamed for q in own}
     if len(polls) == 1 or len(named) > 1:
         return polls
     name = next(iter(named or asked[0]), "")
 
-    def renamed(cast: pd.DataFrame) -> pd.DataFrame:
-        return cast.assign(question=constant(name, len(cast)))
+    def renamed(poll: Poll) -> Poll:
+        cast, gold = (b.assign(question=constant(name, len(b))) for b in (poll.ballots, poll.gold))
+        return replace(poll, ballots=cast, gold=gold)
 
-    return [
-        replace(p, ballots=renamed(p.ballots), gold=renamed(p.gold)) if p.is_unnamed else p
-        for p in polls
-    ]
+    return [renamed(poll) if poll.is_unnamed else poll for poll in polls]
 
 
 def _kept(accounts: list[Account], ids: pd.Index, options: Options) -> dict[str, Any]:
@@ -270,14 +244,12 @@ def _kept(accounts: list[Account], ids: pd.Index, options: Options) -> dict[str,
 def _gather(sources: list[Source], given: Options) -> Study:
     options = sort_gold(given)[0]
     plans, polls = detect(open_all(sources, options), options), []
-    for plan in plans:
-        with within(plan.document.title, len(plans) > 1):
-            is_export = plan.spec.layout in TOOLS
-            polls.append(
-                read_export(plan.spec.layout, plan.document, options)
-                if is_export
-                else read_layout(plan.document, plan.spec)
-            )
+    for document, spec in ((plan.document, plan.spec) for plan in plans):
+        with within(document.title, len(plans) > 1):
+            if spec.layout in TOOLS:
+                polls.append(read_export(spec.layout, document, options))
+            else:
+                polls.append(read_layout(document, spec))
     layouts = {plan.spec.layout for plan in plans}
     if options.gold and not any(len(p.gold) for p in polls) and layouts.isdisjoint(PLAIN):
         cause = f"There is no file {options.gold!r}. For a tool's export, "
@@ -286,9 +258,10 @@ def _gather(sources: list[Source], given: Options) -> Study:
         doccano.check_empty_answers(polls)
     polls = _reconciled(polls, [plan.document.title for plan in plans], options)
     accounts = list(map(Account, plans, polls))
+    roles = {role for plan in plans for role in plan.spec.roles} | (layouts & {"doccano"})
     # The history comes first, so that with repeats="last" the batch has the last word.
     cast = all_ballots([a.poll.ballots for a in sorted(accounts, key=lambda a: not a.is_history)])
-    names, boxes = choose_questions(cast, options, not layouts.isdisjoint([*PLAIN, "doccano"]))
+    names, boxes = choose_questions(cast, options, roles)
     ids = each_once(stacked([poll.items for poll in polls]))
     batch = [account.poll.items for account in accounts if not account.is_history]
     n_batch = len(ids.categories if len(batch) == len(polls) else uses(stacked(batch)))

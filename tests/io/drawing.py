@@ -27,7 +27,20 @@ NAMES = {
     "soft": ["soft_{}", "p{}", "label.{}"],
     "total": ["n_votes", "N", "size"],
 }
-WORDS = "amber basil cedar dune ember fjord grove heath inlet kelp larch marsh".split()
+WORDS = [
+    "amber",
+    "basil",
+    "cedar",
+    "dune",
+    "ember",
+    "fjord",
+    "grove",
+    "heath",
+    "inlet",
+    "kelp",
+    "larch",
+    "marsh",
+]
 
 
 def draw_votes(rng):
@@ -72,7 +85,7 @@ def distractions(rng, votes, classes, kinds, is_misleading):
 
 
 def draw(seed, folder):
-    """Write a table. Return its path, each item's true labels, and whether it is an ordinary one."""
+    """Write a table. Return its path, each item's true labels, and whether it is ordinary."""
     rng, layout = np.random.default_rng(seed), LAYOUTS[seed % len(LAYOUTS)]
     (votes, classes), is_misleading = draw_votes(rng), rng.random() < 0.6
     panel = MISLEADING_PANEL if is_misleading and rng.random() < 0.2 else PANELS[rng.integers(4)]

@@ -43,7 +43,7 @@ def promised(line):
 
 
 def readings(*arguments):
-    """Return {"": study} or, after a refusal, the study of each line, checked against its promise."""
+    """Return {"": study} or, after a refusal, each line's study, checked against its promise."""
     with warnings.catch_warnings(action="ignore"):
         try:
             return {"": read(*arguments)}

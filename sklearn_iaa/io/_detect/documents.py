@@ -24,9 +24,7 @@ from .header import TOP_ROWS, below_header, named, refuse_short_header
 _TOP_BYTES = 2**20
 # Excel's hint at the delimiter, on a line of its own.
 _HINT = re.compile(r'\A"?sep=."?(?=[\r\n])')
-_PAPERWORK = re.compile(
-    r"(?i)(read.?me|licen[cs]e|copying|changelog|citation|codebook|guidelines?)\b"
-)
+_PAPERWORK = re.compile(r"(?i)(read.?me|licen[cs]e|copying|changelog|citation|codebook|guideline)")
 # What doccano writes for a member without annotations, in one format or another.
 _NOTHING = re.compile(rb'\s*(\[\s*\]|"")?\s*')
 
@@ -56,9 +54,8 @@ def _text(name: str, data: bytes, options: Options) -> tuple[str, str]:
 def _widths(data: bytes, delimiter: str) -> list[int]:
     """Return the number of cells in each of the top rows; 0 for an empty line."""
     mark = delimiter.encode()
-    lines = delimited.without_quoted_cells(
-        data[:_TOP_BYTES], mark if mark == b" " else mark + b",;\t|"
-    )[0].splitlines()
+    ends = mark if mark == b" " else mark + b",;\t|"
+    lines = delimited.without_quoted_cells(data[:_TOP_BYTES], ends)[0].splitlines()
     lines = lines[: min(TOP_ROWS, max(len(lines) - (len(data) > _TOP_BYTES), 1))]
     return [len(line.split() if mark == b" " else line.split(mark)) * bool(line) for line in lines]
 
@@ -89,9 +86,8 @@ def _delimited(name: str, data: bytes, options: Options, usual: str) -> Document
         expected = ", expected one character, or \\t for a tab."
         raise ValueError(Message("Got ", {"delimiter": delimiter}, expected))
     # Much TSV has no quoting at all, and then a quotation mark is text wherever it stands.
-    is_bare = (
-        delimiter == "\t" and data[:1] != b'"' and delimited.without_quoted_cells(data, b"\t")[1]
-    )
+    may_be_bare = delimiter == "\t" and data[:1] != b'"'
+    is_bare = may_be_bare and delimited.without_quoted_cells(data, b"\t")[1]
     grid = delimited.read_grid(data, delimiter, has_quotes=not is_bare)
     if options.header_row is None and not is_bare:
         refuse_short_header(grid, _widths(data, delimiter))
@@ -101,11 +97,8 @@ def _delimited(name: str, data: bytes, options: Options, usual: str) -> Document
 def _is_wrapper(value: dict[str, Any], key: str) -> bool:
     """Tell an object that wraps its records, under a key, from one whose keys are ids."""
     if is_records(inner := value[key]):
-        alike = (
-            is_records(part) and part[0].keys() == inner[0].keys()
-            for part in value.values()
-            if part
-        )
+        parts = filter(None, value.values())
+        alike = (is_records(part) and part[0].keys() == inner[0].keys() for part in parts)
         is_record = _names.find(value, "item") and len(inner) <= len(value)
         return not is_record and (len(value) == 1 or not all(alike))
     return isinstance(inner, dict) and len(inner) > len(value) and is_records(list(inner.values()))
@@ -239,21 +232,14 @@ def _read(name: str, data: bytes, options: Options, every: bool) -> list[Documen
     elif kind == "excel":
         found = _sheets(data, options, every)
     else:
-        cause = f"The extension of {name!r} is not known. Save it as .csv, .tsv, .xlsx, .parquet, "
-        raise ValueError(
-            Message(cause, ".json or .jsonl, or name its format with ", {"format": ...}, ".")
-        )
+        remedy = "Save it as .csv, .tsv, .xlsx, .parquet, .json or .jsonl, or give {format}."
+        raise ValueError(advise(f"The extension of {name!r} is not known.", remedy))
     return [replace(document, name=name, format=kind) for document in found]
 
 
 def _tables_in_zip(files: dict[str, bytes]) -> list[str]:
-    tables = [
-        name
-        for name, data in files.items()
-        if format_of(name)
-        and not _PAPERWORK.match(PurePosixPath(name).name)
-        and not _NOTHING.fullmatch(data)
-    ]
+    tables = [n for n in files if format_of(n) and not _PAPERWORK.match(PurePosixPath(n).name)]
+    tables = [name for name in tables if not _NOTHING.fullmatch(files[name])]
     # Beside files whose extension promises a table, plain text is prose.
     return [name for name in tables if name[-4:].lower() != ".txt"] or tables
 
@@ -265,9 +251,9 @@ def load(source: Source, options: Options, *, every: bool = False) -> list[Docum
     if isinstance(source, Path) and source.is_dir():
         document = from_frame(frames.read_folder(source), options)
         return [replace(document, name=source.name, format="parquet")]
-    path, files = (
-        (source, unpack(source)) if isinstance(source, Path) else (source.path, dict(source.files))
-    )
+    path, unpacked = (source, unpack(source)) if isinstance(source, Path) else source
+    files = dict(unpacked)
+    del unpacked
     wanted = _names.listed(files, options.sheet) if path.suffix.lower() == ".zip" else []
     if set(wanted) <= files.keys():
         options = replace(options, sheet=None) if wanted else options
@@ -280,10 +266,7 @@ def load(source: Source, options: Options, *, every: bool = False) -> list[Docum
         return _read(*files.popitem(), options, every)
     if not (tables := wanted or _tables_in_zip(files)):
         raise ValueError("The ZIP holds no table. Export it again.")
-    first, *others = (
-        replace(document, has_siblings=not wanted)
-        for name in tables
-        for document in _read(name, files[name], options, every)
-    )
+    found = (document for name in tables for document in _read(name, files[name], options, every))
+    first, *others = (replace(document, has_siblings=not wanted) for document in found)
     left_out = Counter({"files that are no tables": len(files) - len(tables)})
     return [replace(first, skipped=first.skipped + left_out), *others]

@@ -3,27 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from ..._messages import Message, preview, warn
+from ..._messages import Message, advise, preview, warn
 from ...exceptions import InputWarning
 from .. import _names
 from .._cells import word
 from .._columns import mapped, stacked, uses
 from .._exports import TOOLS, tool_of
-from .._formats.records import PARENT
 from .._forms import Choice, Document, Spec
-from .._layouts import row_ids as ids_in
+from .._layouts import ids_in
 from .._options import ROW_NUMBER, Options
 from .documents import which_tables
+from .rows import row_ids
 from .sense import agreement, agreement_in_rows, further_keys
 from .survey import Survey
 from .table import check_header, read_table
-from .wide import row_ids
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +32,7 @@ class Plan:
     document: Document
     folder: str
     is_history: bool
-    spec: Spec = Spec("")
+    spec: Spec = field(default_factory=lambda: Spec(""))
     options: Any = None  # those that would have to be added to give the Spec
 
 
@@ -43,18 +42,21 @@ def within(name: str, is_needed: bool = True) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        if is_needed and error.args and error.args[0]:
-            error.args = (
-                Message(f"In {name}: ", str(error) if len(error.args) > 1 else error.args[0]),
-            )
+        if is_needed and len(error.args) == 1 and error.args[0]:
+            error.args = (Message(f"In {name}: ", error.args[0]),)
         raise
 
 
 def check_siblings(documents: list[Document], options: Options) -> None:
     """Refuse a ZIP whose tables do not belong together."""
-    if documents[0].has_siblings and len({frozenset(d.keys) for d in documents}) > 1:
-        if any(tool_of(document, options) != "doccano" for document in documents):
-            raise which_tables("ZIP", {document.name: document for document in documents})
+    is_mixed = documents[0].has_siblings and len({frozenset(d.keys) for d in documents}) > 1
+    if is_mixed and any(tool_of(document, options) != "doccano" for document in documents):
+        raise which_tables("ZIP", {document.name: document for document in documents})
+
+
+def _share_items(sizes: list[int], n_items: int) -> bool:
+    """Tell tables that label the same items from batches, of which a later one may redo a few."""
+    return sum(sizes) > n_items and 2 * (sum(sizes) - n_items) >= sum(sizes) - max(sizes)
 
 
 def _as_questions(documents: list[Document], options: Options) -> Options:
@@ -62,14 +64,8 @@ def _as_questions(documents: list[Document], options: Options) -> Options:
 
     Such tables have the same columns and the same items, and none names its annotator.
     """
-    is_settled = options.annotators or options.annotator or options.transpose or options.anonymous
-    if (
-        len(documents) < 2
-        or is_settled
-        or options.layout
-        or options.proba
-        or len({frozenset(d.keys) for d in documents}) > 1
-    ):
+    given = options.annotators, options.annotator, options.layout, options.proba, options.transpose
+    if any(given) or len(documents) < 2 or any(d.keys != documents[0].keys for d in documents):
         return options
     try:
         surveys = [Survey(document, options) for document in documents]
@@ -85,41 +81,33 @@ def _as_questions(documents: list[Document], options: Options) -> Options:
         and first.item is None
         and not any(_names.mentions(n, "person") for n in first.open)
     ):
-        words = {n: first[n].codes for n in first.free if not first[n].is_numeric}
+        words = {name: first[name].codes for name in first.free if not first[name].is_numeric}
         item = tuple(further_keys([np.zeros(first.n_rows, int)], words))
-    ids = stacked([ids_in(document, item) for document in documents])
-    n_items = len(uses(ids))
-    # A later batch may redo a few items.
-    if doubt or 2 * (len(ids) - n_items) < len(ids) - max(s.n_rows for s in surveys):
-        return options
-    which = np.repeat(np.arange(len(surveys)), [survey.n_rows for survey in surveys])
-    could = [
-        n
-        for n in first.open
-        if n not in item and not first[n].fault and not _names.mentions(n, "aside")
-    ]
-    found = {
-        name: agreement(
-            ids.codes, mapped(stacked([s[name].column for s in surveys]), word).codes, which
-        )
-        for name in first.labels or could
-    }
-    # Rows that agree across the columns, and not across the tables, are other items' votes.
-    is_numbered = not item and first.item is None
-    if not any(its.is_clear for its in found.values()) and not first.labels and could:
-        if is_numbered or agreement_in_rows(first.label_codes(could)).is_clear:
-            return options
-    # A column that is the same in every table describes the items.
-    names = [name for name, its in found.items() if its.kappa < 1 and its.error < np.inf] or list(
-        found
+    ids = stacked([ids_in(document, Spec("wide", item)) for document in documents])
+    could = [name for name in first.open if name not in item and not first[name].fault]
+    could, sizes = (
+        [n for n in could if not _names.mentions(n, "aside")],
+        [s.n_rows for s in surveys],
     )
-    names = first.labels or first.asked() or _names.find(names, "label") or names
-    pinned = {"item": _names.briefly(item, first.names) or ROW_NUMBER} if first.item is None else {}
-    if len(names) == 1 or first.asked():
-        is_plain = len(could) == 1 and bool(item) and not first.asked()
-        return options if is_plain else replace(options, **pinned, label=names)  # type: ignore[arg-type]
-    if not names:
+    if doubt or not (could or first.labels) or not _share_items(sizes, len(uses(ids))):
         return options
+    which, found = np.repeat(np.arange(len(sizes)), sizes), {}
+    for name in first.labels or could:
+        labels = mapped(stacked([survey[name].column for survey in surveys]), word)
+        found[name] = agreement(ids.codes, labels.codes, which)
+    # Rows that agree across the columns, and not across the tables, are other items' votes.
+    is_alike = first.labels or any(its.is_clear for its in found.values())
+    is_numbered = not item and first.item is None
+    if not is_alike and (is_numbered or agreement_in_rows(first.label_codes(could)).is_clear):
+        return options
+    # A column that is the same in every table describes the items.
+    names = [name for name, its in found.items() if its.kappa < 1 and its.error < np.inf]
+    names = first.asked or _names.find(names or could, "label") or names or could
+    pinned: dict[str, Any] = {"item": _names.briefly(item, first.names) or ROW_NUMBER}
+    pinned = pinned if first.item is None else {}
+    if len(names) == 1 or first.asked:
+        is_plain = len(could) == 1 and bool(item) and not first.asked
+        return options if is_plain else replace(options, **pinned, label=names)
     columns = _names.briefly(names, first.names)
     raise Choice(
         f"Several tables label the same items in the columns {preview(names, 12)}. Those may be "
@@ -140,21 +128,11 @@ def _named_after_files(plans: list[Plan]) -> list[Plan]:
     if len(set(stems)) < len(stems) and not are_sheets:
         stems = [f"{plan.folder}/{stem}" for plan, stem in zip(plans, stems, strict=True)]
     for group in (group for group in places.values() if len(group) > 1):
-        ids = [
-            {plans[p].spec.id_prefix + i for i in uses(ids_in(documents[p], plans[p].spec.item))}
-            for p in group
-        ]
-        n_rows, most = sum(map(len, ids)), max(map(len, ids))
-        n_shared = n_rows - len(set().union(*ids))
-        # One judge's batches have different items, though a later file may redo a few.
-        if not n_shared or (2 * n_shared < n_rows - most and not are_sheets):
+        ids = {p: set(uses(ids_in(documents[p], plans[p].spec))) for p in group}
+        sizes, n_items = list(map(len, ids.values())), len(set().union(*ids.values()))
+        if not (sum(sizes) > n_items if are_sheets else _share_items(sizes, n_items)):
             continue
-        namesakes = (
-            a & b
-            for (p, a), (q, b) in combinations(zip(group, ids, strict=True), 2)
-            if stems[p] == stems[q]
-        )
-        if are_sheets and any(namesakes):
+        if any(stems[p] == stems[q] and ids[p] & ids[q] for p, q in combinations(group, 2)):
             raise ValueError(
                 f"Several workbooks label the same items in a sheet {stems[group[0]]!r}, so either "
                 "the sheets or the workbooks may stand for annotators. Add a column 'annotator' "
@@ -184,18 +162,14 @@ def detect(plans: list[Plan], options: Options) -> list[Plan]:
         if tool in TOOLS:
             found.append(replace(plan, spec=Spec(tool), options={"layout": tool}))
             continue
+        given = own if document.keys == batch[0].keys else options
         with within(document.title, len(plans) > 1):
-            document, spec, added = read_table(
-                document, own if document.keys == batch[0].keys else options
-            )
-        is_numbered = spec.item in ((), (PARENT,)) and spec.layout != "transposed"
-        if is_numbered and own.item is None and len(plans) > 1:
+            document, spec, added = read_table(document, given)
+        if spec.has_row_numbers and own.item is None and len(plans) > 1:
             is_unique = sum(other.document.title == document.title for other in plans) == 1
             spec = replace(spec, id_prefix=f"{document.title if is_unique else number}/")
-            cause = f"{document.title} has no ids, so its rows are items of their own, such as "
-            remedy = (
-                f"'{spec.id_prefix}1'. If all files hold the same items in the same rows, give "
-            )
-            warn(Message(cause, remedy, {"item": ROW_NUMBER}, "."), InputWarning)
+            cause = f"{document.title} has no ids, so its rows are items like '{spec.id_prefix}1'."
+            remedy = "If all files hold the same items in the same rows, give {item}."
+            warn(advise(cause, remedy, item=ROW_NUMBER), InputWarning)
         found.append(replace(plan, document=document, spec=spec, options=added))
     return _named_after_files(found)

@@ -90,10 +90,7 @@ def _n_summaries(grid: list[Categorical], body: Ints, options: Options) -> int:
     if n_rows in (0, len(names)):
         return 0
     # An item may be called "total", so the row must also hold figures that are no labels.
-    held = [
-        (c, text) for row in body[-n_rows:] for c, text in zip(grid, _row(grid, row), strict=True)
-    ]
-    figures = {text for column, text in held if text and column is not grid[0]}
+    figures = {text for row in body[-n_rows:] for text in _row(grid[1:], row) if text}
     above = {text for column in grid[1:] for text in texts(compact(column[body[:-n_rows]]))}
     if figures - above and all(number_in(text.rstrip("%")) is not None for text in figures):
         return n_rows

@@ -3,13 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.cluster.hierarchy import DisjointSet
 
 from ..._arrays import Ints
-from ..._messages import preview
 from .. import _names
 from .._cells import number_in
 from .sense import agreement, agreement_in_rows
@@ -26,7 +25,7 @@ def runs(n_columns: int) -> Iterator[tuple[int, int]]:
 
 
 def tallies(survey: Survey, names: Sequence[str]) -> list[str]:
-    """Return the columns that count, in every row, some neighbours' votes for a label or for any."""
+    """Return the columns that count, in every row, neighbours' votes for one label or for any."""
     numeric = [name for name in names if survey[name].is_numeric and survey[name].n_distinct > 1]
     if not numeric or survey.n_rows < FEW or len(names) > MOST_SEARCHED:
         return []
@@ -60,24 +59,54 @@ def shares(survey: Survey, names: Sequence[str]) -> list[str]:
     return []
 
 
-def by_vocabulary(survey: Survey, names: Sequence[str]) -> list[list[str]]:
+def _by_vocabulary(survey: Survey, names: list[str]) -> list[list[str]]:
     """Group the columns of which half the cells, or half the labels, are found in others too."""
     users = Counter(label for name in names for label in survey[name].vocabulary)
-    place = {label: number for number, label in enumerate(users, len(names))}
-    links = []
-    for number, name in enumerate(names):
+    links: list[tuple[Any, Any]] = []
+    for name in names:
         own = survey[name].vocabulary
         shared = [n for label, n in own.items() if users[label] > 1]
-        if 2 * sum(shared) >= own.total() or 2 * len(shared) >= len(own):
-            links += [(number, place[label]) for label in own]
-    size = len(names) + len(users)
-    graph = sparse.coo_array(
-        (np.ones(len(links)), np.reshape(links, (-1, 2)).T.astype(int)), (size, size)
-    )
+        if 2 * sum(shared) >= own.total() or 2 * len(shared) >= len(own) or len(names) == 2:
+            links += [(name, (label,)) for label in own]
+    # In a crowd, an annotator's few labels may be ones that nobody else uses.
+    few = min(FEW, survey.n_rows)
+    links += [(n, kin[0]) for kin in families(names) for n in kin if survey[n].n_filled < few]
+    sets = DisjointSet([*names, *((label,) for label in users)])
+    for link in links:
+        sets.merge(*link)
     found = defaultdict(list)
-    for name, group in zip(names, connected_components(graph, directed=False)[1], strict=False):
-        found[group].append(name)
+    for name in names:
+        found[sets[name]].append(name)
     return sorted(found.values(), key=len, reverse=True)
+
+
+def are_rules(survey: Survey, names: list[str]) -> bool:
+    """Tell columns that each give one label or abstain."""
+    return all(survey[name].n_distinct == 1 and not survey[name].is_full for name in names)
+
+
+def groups_of(survey: Survey) -> list[list[str]]:
+    """Return the groups of columns that hold like labels, the largest first."""
+    names = [n for n in survey.open if survey[n].n_filled and not survey[n].fault]
+    names = [name for name in names if not survey[name].holds_votes(name)]
+    usual = [name for name in names if not _names.mentions(name, "aside")]
+    # Where nearly every name mentions, say, confidence, that is what the annotators were asked.
+    names = usual if len(usual) > 1 or len(names) < len(usual) + 3 else names
+    # An item's id is no label, unless it only has the name of one.
+    others = [n for n in _names.find(names, "item") if survey.item is None and not survey[n].recurs]
+    if (first := survey.first) in names and survey[first].n_distinct == survey.n_rows:
+        shared = survey.vocabulary(names[1:]) & survey.vocabulary([first])
+        is_serial = survey.n_rows > 2 and survey.counts_rows(first)
+        others += [first] * (is_serial or 2 * len(shared) < survey.n_rows)
+    names = [name for name in names if name not in others]
+    derived = tallies(survey, names) + shares(survey, names)
+    names = [name for name in names if name not in derived]
+    # A few rows need not share any label, and nor need rules.
+    if survey.n_rows < FEW / 2:
+        names = [n for n in names if not (_names.is_id(n) or _names.find([n], "person"))] or names
+    elif not are_rules(survey, names):
+        return _by_vocabulary(survey, names)
+    return [names] * bool(names)
 
 
 def families(names: Sequence[str]) -> list[list[str]]:
@@ -103,84 +132,69 @@ def _is_majority(labels: Ints, is_named_so: bool) -> bool:
 
 
 def is_suspect(name: str) -> bool:
+    """Tell a name that is usual for gold, a prediction, a majority or a fact about the item."""
     return _names.mentions(name, "gold", "majority", "other") or _names.is_id(name)
+
+
+def _standing(survey: Survey, labels: Ints, names: list[str], is_apart: bool) -> str:
+    """Judge the last of some columns by the others: a "voter", "doubtful", or "other"."""
+    *others, name = names
+    own, kinds = survey[name].vocabulary, {frozenset(survey[n].vocabulary) for n in others}
+    is_named_so = _names.mentions(name, "majority")
+    if (is_named_so or 2 < len(others) <= MOST_SEARCHED) and _is_majority(labels, is_named_so):
+        return "other" if is_named_so else "doubtful"
+    if not (is_apart or (len(kinds) == 1 < len(others) and set(own) not in kinds)):
+        return "voter"
+    within = agreement_in_rows(labels[:, :-1])
+    across = agreement_in_rows(labels, np.arange(len(names)) // len(others))
+    is_constant = len(own) == 1 and survey[name].n_filled == survey.n_rows >= FEW
+    if is_constant or (within.is_clear and not across.is_clear and within.kappa > 2 * across.kappa):
+        return "other" if is_suspect(name) else "doubtful"
+    new = own.keys() - set().union(*kinds)
+    n_fractions = sum(own[label] for label in new if (number_in(label) or 0) % 1)
+    is_odd = FEW * n_fractions > own.total() or (is_apart and is_suspect(name))
+    return "doubtful" if is_odd else "voter"
 
 
 def split_panel(survey: Survey, group: list[str]) -> tuple[list[str], list[str]]:
     """Return the annotators among columns with like labels, and the columns that may be too.
 
     A column is doubted only if something sets it apart: its name, or the labels that it uses.
+    One that merely disagrees with the others is an annotator, and may be the best.
     """
-    suspects = list(filter(is_suspect, group))
-    # If nearly all are called "prediction", then those are the annotators.
-    suspects = (
-        suspects
-        if len(suspects) < 2 or len(suspects) < len(group) - 1 or len(families(suspects)) > 1
-        else []
-    )
-    plain = [name for name in group if name not in suspects] or suspects
-    main, *rest = families(plain)
-    is_series = len(main) > 1 and (2 * len(main) > len(plain) or len(rest[0]) > 1)
-    base = main if is_series else plain
-    labels, place = survey.label_codes(group), {name: i for i, name in enumerate(group)}
-    voters, doubtful = list(plain), []
-    for name in group if len(group) <= MOST_SEARCHED else suspects:
-        others = [other for other in base if other != name]
-        if not others:
-            continue
-        kinds = {frozenset(survey[other].vocabulary) for other in others}
-        own = survey[name].vocabulary
-        has_own_labels = not is_series and len(kinds) == 1 < len(others) and set(own) not in kinds
-        is_apart = name not in base or has_own_labels
-        columns = labels[:, [place[other] for other in [*others, name]]]
-        is_named_so = _names.mentions(name, "majority")
-        may_be_derived = is_named_so or (len(others) > 2 and not (is_series and name in base))
-        is_derived = (
-            may_be_derived and len(others) <= MOST_SEARCHED and _is_majority(columns, is_named_so)
-        )
-        if not (is_apart or is_derived):
-            continue
-        within = agreement_in_rows(columns[:, :-1])
-        across = agreement_in_rows(columns, np.arange(len(others) + 1) // len(others))
-        is_unrelated = within.is_clear and not across.is_clear and within.kappa > 2 * across.kappa
-        is_unrelated |= len(own) == 1 and survey[name].is_full and survey.n_rows >= FEW
-        fractions = sum(
-            n
-            for label, n in own.items()
-            if (number_in(label) or 0) % 1 and not any(label in k for k in kinds)
-        )
-        if name in suspects:
-            is_out = is_unrelated or (is_derived and is_named_so)
-            doubtful += [name] * (not is_out)
-        elif is_unrelated or is_derived or FEW * fractions > own.total():
-            voters.remove(name)
-            doubtful.append(name)
-    return voters, [name for name in doubtful if name not in voters]
+    plain = [name for name in group if not is_suspect(name)]
+    main, *rest = families(plain if len(plain) > 1 else group)
+    is_series = len(main) > 1 and (not rest or len(main) > len(rest) or len(rest[0]) > 1)
+    base = main if is_series else plain or group
+    labels, standing = survey.label_codes(group), dict.fromkeys(group, "voter")
+    for name in group:
+        is_member = name in base and (is_series or len(group) > MOST_SEARCHED or len(base) < 2)
+        if not (is_member or (len(group) > MOST_SEARCHED and name in plain)):
+            names = [*(other for other in base if other != name), name]
+            places = list(map(group.index, names))
+            standing[name] = _standing(survey, labels[:, places], names, name not in base)
+    voters, doubtful = ([n for n in group if standing[n] == kind] for kind in ("voter", "doubtful"))
+    return voters, doubtful
 
 
 def misspelled(survey: Survey, voters: list[str], others: Sequence[str]) -> str:
-    """Doubt a panel beside a column that says the same in other words, as Y and N for yes and no."""
-    n_labels = len(set().union(*(survey[name].vocabulary for name in voters)))
-    for name in others if survey.n_rows >= FEW else ():
+    """Doubt a panel beside a column that says the same in other words, such as Y and N."""
+    n_labels = len(survey.vocabulary(voters))
+    for name in others if survey.n_rows >= FEW and len(voters) > 1 else ():
         if survey[name].n_distinct == n_labels > 1 and not is_suspect(name):
             labels = survey.label_codes([*voters, name])
             row, column = np.nonzero((labels[:, :-1] >= 0) & (labels[:, -1:] >= 0))
             told = agreement(labels[row, -1], labels[row, column], row)
             if told.is_clear and 2 * told.kappa > agreement_in_rows(labels[:, :-1]).kappa > 0:
-                return (
-                    f"The column {name!r} follows the votes, but in labels of its own, such as "
-                    f"{preview(list(survey[name].top), 3)}. If it holds votes, spell them as the "
-                    "others do."
-                )
+                cause = f"The column {name!r} follows the votes, but in labels of its own."
+                return f"{cause} If it holds votes, spell them as the others do."
     return ""
 
 
 def grids(names: Sequence[str]) -> Iterator[list[tuple[str, str]]]:
     """Yield ways to cut names such as "Ann_topic" in two, where each half meets every other."""
-    for pattern in r"(.+?)[\W_]+(.+)", r"(.+)[\W_]+(.+)", r"(\D+)(\d+)", r"(.*\D)(\d+)[\W_]*":
-        pairs = [
-            match.groups() for name in names if (match := re.fullmatch(pattern, name, re.DOTALL))
-        ]
+    for pattern in r"(.+?)[\W_]+(.+)", r"(.+)[\W_]+(.+)", r"(\D+)(\d+)":
+        pairs = [cut.groups() for name in names if (cut := re.fullmatch(pattern, name, re.DOTALL))]
         sizes = [len(set(side)) for side in zip(*pairs, strict=True)]
         if len(set(pairs)) == len(names) > 0 and min(sizes) > 1 and np.prod(sizes) == len(names):
             yield [(first, second) for first, second in pairs]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._annotations.labels import as_list
-from ..._messages import Message, preview, warn
+from ..._messages import Message, advise, preview, warn
 from ...exceptions import InputWarning
 from .. import _names
 from .._cells import text_of, word
@@ -52,34 +52,28 @@ def _with_proba(survey: Survey, voting: Voting, names: list[str]) -> Voting:
     start, end = _names.common_ends(names)
     classes = [name[len(start) :].removesuffix(end) for name in names]
     listed = [text_of(label) for label in as_list(survey.options.classes)]
-    known = set(map(word, listed)) or (
-        set(survey[voting.label].vocabulary) if voting.label else set()
-    )
+    known = set(map(word, listed)) or survey.vocabulary(filter(None, [voting.label]))
     if known and known.isdisjoint(map(word, classes)):
         classes = listed if known.isdisjoint(map(word, names)) else names
     if len(classes) != len(names) or len(names) < 2:
-        cause = f"Expected a column of probabilities for each class, named after it, but got {preview(names)}. "
-        remedy = "List their classes in order with ", {"classes": ...}, " or, for the probability "
-        raise ValueError(
-            Message(cause, *remedy, "of the label itself, give ", {"confidence": ...}, ".")
-        )
-    return voting._replace(
-        proba=tuple(zip(classes, names, strict=True)), certain=_certain(survey, names)
-    )
+        cause = f"Expected a column for each class, named after it, but got {preview(names)}."
+        remedy = "List their classes in order with {classes} or, for the probability of the label "
+        raise ValueError(advise(cause, remedy + "itself, give {confidence}."))
+    proba = tuple(zip(classes, names, strict=True))
+    return voting._replace(proba=proba, certain=_certain(survey, names))
 
 
 def with_probabilities(survey: Survey, spec: Spec) -> Spec:
     """Return the Spec with the columns that confidence= and proba= name."""
     votes = list(spec.votes)
-    is_lone = len(votes) == 1 and (
-        spec.layout == "long" or bool(_names.find(spec.columns("label"), "label"))
-    )
+    is_unnamed = spec.layout == "long" or _names.find(spec.columns("label"), "label")
+    is_lone = len(votes) == 1 and is_unnamed
     for name in survey.confidence:
         place = 0 if len(votes) == 1 else _owner(spec.votes, name)
         if place is None or votes[place].confidence:
             raise ValueError(
-                f"Expected each column of confidences to repeat the name of one column of votes, "
-                f"as 'Ann_confidence' does, but got {name!r} beside {preview(spec.columns('label'))}."
+                f"Expected {name!r} to repeat the name of a column of votes, as 'Ann_confidence' "
+                f"does. Rename it after one of {preview(spec.columns('label'))}."
             )
         votes[place] = votes[place]._replace(confidence=name, certain=_certain(survey, [name]))
     for names in ([survey.proba] if is_lone else _by_voter(survey)) if survey.proba else ():
@@ -97,9 +91,7 @@ def point_out(survey: Survey, spec: Spec) -> None:
     """Name the option that would use ignored columns of confidences or probabilities."""
     used = {name for names in spec.roles.values() for name in names}
     could = [
-        n
-        for n in survey.open
-        if n not in used and survey[n].n_distinct > 1 and survey[n].is_numeric
+        n for n in survey.open if n not in used and survey[n].is_numeric and survey[n].n_filled
     ]
     names = panels.shares(survey, could) if spec.layout == "long" and spec.columns("who") else []
     option = "proba" if names else "confidence"

@@ -1,6 +1,6 @@
 """Which of a project's questions to read, and the scale of each."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import pandas as pd
@@ -37,11 +37,12 @@ def _named(offered: list[str], given: Any, option: str) -> list[str]:
 
 
 def choose_questions(
-    cast: pd.DataFrame, options: Options, has_label_columns: bool
+    cast: pd.DataFrame, options: Options, roles: Collection[str]
 ) -> tuple[list[str], list[str]]:
     """Return the questions to read, and those of them that are checkboxes.
 
-    ``has_label_columns`` says that label= has been used up in naming a table's columns.
+    ``roles`` are those of a plain table's columns. An export has none, and there label= names
+    questions.
     """
     offered = list(uses(compact(cells(cast, "question"))))
     if not offered:
@@ -52,17 +53,10 @@ def choose_questions(
     boxes = _named(offered, options.checkboxes, "checkboxes")
     every = options.question == ALL and ALL not in offered
     wanted = [] if every else _named(offered, options.question, "question")
-    if not has_label_columns:
+    if not roles:
         wanted += _named(offered, options.label, "label")
-    elif not wanted and options.label is not None and "" not in offered:
-        named = [
-            n
-            for name in _names.listed(offered, options.label)
-            for n in _names.matching(offered, name)
-        ]
-        wanted = named or offered * (
-            len(_names.listed([], options.label)) > 1 or "*" in str(options.label)
-        )
+    elif not wanted and options.label is not None:
+        wanted = _names.present(offered, options.label) or offered * ("question" not in roles)
     if len(offered) > 1 and (every or not (wanted or boxes)):
         closed = [name for name in offered if not is_prose(name, _answers(cast, name))]
         if len(closed) != 1 and not (every and closed):

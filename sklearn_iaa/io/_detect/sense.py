@@ -3,9 +3,9 @@
 It rests on one measure: votes on the same item agree more often than votes on different ones.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from math import hypot, inf, sqrt
 from typing import Any, NamedTuple
 
@@ -13,14 +13,14 @@ import numpy as np
 
 from ..._arrays import Ints
 from ..._messages import preview
+from .. import _names
 from .._columns import groups, n_groups
 from .._forms import Spec
+from .._options import ROW_NUMBER
 from .survey import FEW, Survey
 
 # A kappa this small is no sign of anything, however many votes show it.
 _NEGLIGIBLE = 0.05
-# Real files have a few repeated votes, which need no explaining.
-FEW_REPEATS = 0.02
 
 
 class Agreement(NamedTuple):
@@ -94,53 +94,78 @@ def further_keys(keys: list[Ints], spare: dict[str, Ints]) -> list[str]:
     return [name for name in spare if name in added] if FEW * left <= at_first else []
 
 
+def fault_in_labels(survey: Survey, names: Sequence[str]) -> str:
+    """Say why some columns, taken together, hold no classes."""
+    for name in (name for name in names if survey[name].fault):
+        return f"The column {name!r} holds {survey[name].fault}."
+    n_votes = sum(survey[name].n_filled for name in names)
+    if n_votes >= 2 * FEW and not 0 < 4 * len(survey.vocabulary(names)) <= 3 * n_votes:
+        return f"Few values in {preview(names)} come twice, as classes would."
+    return ""
+
+
+class Trust(IntEnum):
+    """What speaks for a reading, apart from its agreement."""
+
+    GUESSED = 0  # its ids have no usual name, or do not tell its rows apart
+    PLAIN = 1
+    VOUCHED = 2  # its columns have the usual names, hold lists of votes, or add up as counts
+    SIGNED = 3  # and a column with a usual name says who voted
+
+
 @dataclass(frozen=True, eq=False)
 class Reading:
     """One way to read a table."""
 
     survey: Survey
     spec: Spec
-    options: dict[str, Any]  # those that give it
     agreement: Agreement
-    # Why it is not used without asking, even if no other reading makes sense.
-    doubt: str = ""
-    # Its columns have the usual names or, for counts, add up. No other reading pushes it out.
-    is_vouched: bool = False
-    # It has the usual names, so that a reading without them needs agreement to be a rival.
-    leads: bool = False
-    # Its ids have no usual name, or do not tell its rows apart.
-    is_guess: bool = False
-    fault: str = ""  # why it makes no sense
+    trust: Trust = Trust.PLAIN
+    doubt: str = ""  # why it is not used without asking, even if no other reading makes sense
+    gold: str | None = None  # a column that gold= would have to name
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options that give it."""
+        spec, names = self.spec, self.survey.names
+        who, labels = spec.columns("who"), spec.columns("label")
+        voting = _names.briefly(
+            [n for n in names if n in labels + who * (spec.layout == "wide")], names
+        )
+        found: dict[str, Any] = {}
+        if spec.layout == "long" or len(spec.item) > 1 or self.trust == Trust.GUESSED:
+            found["item"] = _names.briefly(spec.item, names) or ROW_NUMBER
+        if spec.layout == "long":
+            found |= {"annotator": who[0]} if who else {"anonymous": not spec.votes[0].name}
+            found["label"] = voting
+        elif spec.layout in ("wide", "transposed"):
+            found |= {"transpose": spec.layout == "transposed", "annotators": voting}
+        else:
+            has_class_columns = spec.layout == "counts" and len(labels) > 1
+            found |= {"layout": spec.layout, "classes" if has_class_columns else "label": voting}
+        found["gold"] = self.gold
+        return {name: value for name, value in found.items() if value}
 
 
-def fault_in_labels(survey: Survey, names: Sequence[str]) -> str:
-    """Say why some columns, taken together, hold no classes."""
-    if fault := next((f"{n!r} holds {survey[n].fault}" for n in names if survey[n].fault), ""):
-        return f"The column {fault}."
-    pooled: Counter[str] = Counter()
-    for name in names:
-        pooled.update(survey[name].vocabulary)
-    n_votes = sum(survey[name].n_filled for name in names)
-    if n_votes >= 2 * FEW and not 0 < 4 * len(pooled) <= 3 * n_votes:
-        return f"Few values in {preview(names)} come twice, as classes would."
-    return ""
+def _is_outdone(reading: Reading, other: Reading) -> bool:
+    own, theirs = reading.agreement, other.agreement
+    # Single votes on every item make sense only if the table offers nothing more.
+    if theirs.n_pairs and not own.n_pairs:
+        return True
+    if reading.trust == Trust.GUESSED < other.trust and theirs.n_pairs:
+        is_simple = len(reading.spec.item) == 1 and reading.spec.columns("who")
+        return not (own.is_clear and (is_simple or not other.spec.item))
+    # Beside the usual names, only a better panel among the other columns is a rival.
+    if other.trust == Trust.SIGNED and reading.spec.columns("who") != other.spec.columns("who"):
+        return not (own.beats(theirs) if theirs.is_clear else own.is_clear)
+    return theirs.beats(own) and not own.is_clear
 
 
 def sensible(readings: Sequence[Reading]) -> list[Reading]:
     """Return the readings that make sense beside the others, the likeliest first."""
-    left = [reading for reading in readings if not reading.fault]
-    # Single votes on every item make sense only if the table offers nothing more.
-    if any(reading.agreement.n_pairs for reading in left):
-        left = [r for r in left if r.agreement.n_pairs or r.is_vouched]
-
-    def is_outdone(reading: Reading, other: Reading) -> bool:
-        own, theirs = reading.agreement, other.agreement
-        if reading.is_guess and theirs.n_pairs and not other.is_guess:
-            is_plain = len(reading.spec.item) == 1 and reading.spec.columns("who")
-            return not (own.is_clear and (is_plain or not other.spec.item))
-        if other.leads and not reading.leads:
-            return not (own.beats(theirs) if theirs.is_clear else own.is_clear)
-        return theirs.beats(own) and not own.is_clear
-
-    left = [r for r in left if r.is_vouched or not any(is_outdone(r, other) for other in left)]
-    return sorted(left, key=lambda reading: not reading.agreement.is_clear)
+    left = [
+        reading
+        for reading in readings
+        if reading.trust >= Trust.VOUCHED or not any(_is_outdone(reading, r) for r in readings)
+    ]
+    return sorted(left, key=lambda reading: (-reading.trust, not reading.agreement.is_clear))

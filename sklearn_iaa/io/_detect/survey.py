@@ -1,7 +1,7 @@
 """What each column of a table is like, and which columns the options have given a role."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -10,10 +10,10 @@ from pandas import Categorical
 
 from ..._annotations.labels import MAX_CLASSES, as_list
 from ..._arrays import Floats, Ints
-from ..._messages import Message, preview
+from ..._messages import advise, preview
 from .. import _names
 from .._cells import labels_in, listed_labels, number_in, separator_of, text_of, word
-from .._columns import cells, filled, mapped, numbers, stacked, uses
+from .._columns import cells, filled, mapped, numbers, stacked, texts, uses
 from .._forms import Choice, Document
 from .._layouts import LIST_SEPARATORS
 from .._options import ALL, ROW_NUMBER, Options
@@ -41,8 +41,8 @@ class Profile:
     @cached_property
     def top(self) -> dict[str, int]:
         """The uses of each text in the first filled cells."""
-        rows = np.flatnonzero(filled(self.column))[:SAMPLE_ROWS]
-        return Counter(self.column[rows].tolist())
+        rows = slice(None) if self.is_full else filled(self.column)
+        return Counter(texts(self.column)[self.codes[rows][: SAMPLE_ROWS // 2]].tolist())
 
     @cached_property
     def vocabulary(self) -> Counter[str]:
@@ -84,11 +84,11 @@ class Profile:
     @cached_property
     def lists(self) -> list[list[str]]:
         """The first cells as lists, where some hold several entries."""
-        texts = [text for text in self.column[: SAMPLE_ROWS // FEW].tolist() if text]
-        if self.fault == "nested data" or all(number_in(text) is not None for text in texts):
+        first = list(filter(None, texts(self.column)[self.codes[: SAMPLE_ROWS // FEW]]))
+        if self.fault == "nested data" or self.is_numeric:
             return []
-        separator = separator_of(texts, LIST_SEPARATORS)
-        lists = [labels_in(text, separator) for text in texts]
+        separator = separator_of(first, LIST_SEPARATORS)
+        lists = [labels_in(text, separator) for text in first]
         return lists if any(len(entries) > 1 for entries in lists) else []
 
     def holds_votes(self, name: str) -> bool:
@@ -109,11 +109,8 @@ class Survey:
         self.document, self.options, self.frame = document, options, document.frame
         names, self.n_rows = list(self.frame), len(self.frame)
         if not self.n_rows or (len(names) < 2 and options.layout != "lists"):
-            cause = f"Expected a header and rows of several columns, got {self.n_rows} rows under "
-            remedy = f"{preview(names)}. Check the file, or give "
-            raise ValueError(
-                Message(cause, remedy, {"delimiter": ...}, " or ", {"header_row": ...}, ".")
-            )
+            cause = f"Expected rows of several columns, got {self.n_rows} under {preview(names)}."
+            raise ValueError(advise(cause, "Check the file, or give {delimiter} or {header_row}."))
         self._profiles: dict[str, Profile] = {}
         self.names, self._marks = names, {word(text_of(m)) for m in as_list(options.missing_values)}
         is_numbered = options.item == ROW_NUMBER and ROW_NUMBER not in names
@@ -123,11 +120,10 @@ class Survey:
         gold = [_names.require(names, options.gold, "gold")] if options.gold else []
         taken = {*(self.item or ()), self.annotator, *self.confidence, *self.proba, *gold}
         # A pattern such as "judge_*" leaves out the columns that have another role.
-        self.voters, self.labels = (
-            [name for name in self._given(option) if name not in taken]
-            for option in ("annotators", "label")
-        )
-        free = [name for name in names if name not in {*taken, *self.voters, *self.labels}]
+        self.voters = [name for name in self._given("annotators") if name not in taken]
+        self.labels = [name for name in self._given("label") if name not in taken]
+        taken |= {*self.voters, *self.labels}
+        free = [name for name in names if name not in taken]
         # A name such as "_golden" is a tool's own flag.
         usual = gold or _names.find([name for name in free if name[:1] != "_"], "gold")
         if len(usual) > 1 and options.gold is None:
@@ -136,11 +132,10 @@ class Survey:
         self.gold = usual[0] if usual and options.gold is not False else None
         self.free = [name for name in free if name not in usual]
         self.wants_all = options.question == ALL and ALL not in names
+        self.asked = list(dict.fromkeys(self.labels + asked_columns(self.free, options)))
         # The columns that could hold votes, unless the options say otherwise.
-        kept = [
-            n for name in _names.listed(names, options.keep) for n in _names.matching(names, name)
-        ]
-        self.open = [n for n in self.free if n and n not in document.inherited and n not in kept]
+        closed = {"", *document.inherited, *_names.present(names, options.keep)}
+        self.open = [name for name in self.free if name not in closed]
         if _names.find(free, "label"):  # then numbered items and annotators are no labels
             ids = _names.find(free, "item") + _names.find(free, "person")
             self.open = [n for n in self.open if not (n in ids and self[n].is_numeric)]
@@ -174,27 +169,31 @@ class Survey:
         """Return the sampled rows' numbers, of shape (n_rows, n_names), with NaN for others."""
         return np.column_stack([numbers(self[name].column[self.sample]) for name in names])
 
-    def asked(self) -> list[str]:
-        """Return the columns that label=, question= or checkboxes= names."""
-        return list(dict.fromkeys(self.labels + asked_columns(self.free, self.options)))
+    def vocabulary(self, names: Iterable[str]) -> set[str]:
+        """Return the labels that any of some columns holds."""
+        return set().union(*(self[name].vocabulary for name in names))
+
+    def own_names(self, names: Sequence[str]) -> list[str]:
+        """Return "Ann" and "Bo" for "votes.Ann" and "votes.Bo", if they come from JSON."""
+        if not isinstance(self.document.content, list):
+            return list(names)
+        start, end = _names.common_ends(names)
+        end = end[end.find(".") :] if "." in end else ""
+        return [name[start.rfind(".") + 1 :].removesuffix(end) for name in names]
 
     def gold_of(self, question: str, n_questions: int) -> str | None:
         """Return the column of a question's gold, which may be named as "topic_gold" is."""
         twins = {_names.plain(f"{question}gold"), _names.plain(f"gold{question}")}
-        if self.options.gold is None and (
-            own := [n for n in self.names if _names.plain(n) in twins]
-        ):
+        own = [name for name in self.names if _names.plain(name) in twins]
+        if own and self.options.gold is None:
             return own[0]
         if self.options.gold and n_questions > 1:
-            cause = "One column cannot be the gold of several questions. Name a column for each, "
-            raise ValueError(
-                Message(cause, f"such as '{question}_gold', and leave out ", {"gold": ...}, ".")
-            )
+            cause = f"Each question needs a gold column of its own, such as '{question}_gold'."
+            raise ValueError(advise(cause, "Name them so, and leave out {gold}."))
         return self.gold if n_questions == 1 else None
 
 
 def asked_columns(names: Sequence[str], options: Options) -> list[str]:
     """Return those of some columns that label=, question= or checkboxes= names."""
-    given = options.label, options.question, options.checkboxes
-    wanted = (n for option in given for n in _names.listed(names, option) if n != ALL or n in names)
-    return list(dict.fromkeys(n for name in wanted for n in _names.matching(names, name)[:1]))
+    question = None if options.question == ALL and ALL not in names else options.question
+    return _names.present(names, options.label, question, options.checkboxes)

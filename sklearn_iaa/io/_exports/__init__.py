@@ -4,7 +4,7 @@ Such a file has two functions. ``recognise(document, options)`` tells the export
 the tool writes, and ``read(document, options)`` returns a ``Poll``.
 """
 
-from ..._messages import Message
+from ..._messages import advise
 from .._forms import Document, Poll
 from .._options import Options
 from . import appen, argilla, doccano, label_studio, mturk, prodigy, toloka
@@ -27,10 +27,7 @@ def tool_of(document: Document, options: Options) -> str | None:
         return options.layout if options.layout in TOOLS else None
     # Naming the columns of annotators or of probabilities reads an export as a plain table.
     if (
-        options.transpose
-        or options.annotators
-        or options.confidence
-        or options.proba
+        any([options.transpose, options.annotators, options.confidence, options.proba])
         or document.inherited
     ):
         return None
@@ -44,6 +41,4 @@ def read_export(tool: str, document: Document, options: Options) -> Poll:
         return TOOLS[tool].read(document, options)
     except (AttributeError, KeyError, TypeError) as error:
         cause = f"The file is not laid out as a {tool} export is ({type(error).__name__}: {error})."
-        raise ValueError(
-            Message(cause, " Export it again, or name another with ", {"layout": ...}, ".")
-        ) from None
+        raise ValueError(advise(cause, "Export it again, or check {layout}.")) from None

@@ -41,11 +41,10 @@ def read(document: Document, options: Options) -> Poll:
     for name in questions:
         trusted = cells(frame, options.gold or f"{name}_gold")
         # A test question with one answer to give may accept several. Those are no gold.
-        gold[name] = (
-            _as_lists(trusted, True)
-            if name in sets
-            else mapped(trusted, lambda t: t * ("\n" not in t))
+        trusted = (
+            trusted if name in sets else mapped(trusted, lambda text: text * ("\n" not in text))
         )
+        gold[name] = _as_lists(trusted, name in sets)
     reason = shared.reasons(tainted=says(cells(frame, "_tainted"), "true"))
     cast = shared.by_column(frame, answers, item=item, annotator=who, reason=reason)
     ignored = [name for name in names if name not in questions]

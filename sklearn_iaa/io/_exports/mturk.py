@@ -11,19 +11,7 @@ from pandas import Categorical
 
 from .. import _names
 from .._cells import structure_in, text_of
-from .._columns import (
-    as_ids,
-    cells,
-    column_of,
-    compact,
-    frame_of,
-    joined,
-    mapped,
-    says,
-    stacked,
-    texts,
-    uses,
-)
+from .._columns import as_ids, cells, column_of, frame_of, joined, mapped, says, stacked, uses
 from .._detect.survey import asked_columns
 from .._forms import Document, Poll, all_ballots
 from .._options import Options
@@ -50,9 +38,9 @@ def _form_answer(value: Any) -> Any:
 
 
 def _form_fields(forms: Categorical) -> dict[str, Categorical]:
-    forms, parsed = compact(forms), []
-    for text in texts(forms):
-        if not isinstance(form := structure_in(text) or [], list):
+    parsed, used = [], uses(forms)
+    for text in forms.categories:
+        if not isinstance(form := structure_in(text * (text in used)) or [], list):
             raise ValueError("An Answer.taskAnswers is no JSON list. Export the batch again.")
         parsed.append({name: _form_answer(v) for part in form for name, v in part.items()})
     names = dict.fromkeys(name for form in parsed for name in form)
@@ -148,12 +136,10 @@ def read(document: Document, options: Options) -> Poll:
         parts.append(shared.by_column(frame, answers, item=item, annotator=who, reason=reason))
     # The items are listed HIT by HIT, each with its own inputs.
     order = np.arange(len(items) * len(frame)).reshape(len(items), -1).T.ravel()
-    numbered = {n for found in inputs.values() for n in found.values()} if series else set()
-    wanted = asked_columns(list(tables[0]), Options(label=options.keep, question=options.item))
+    numbered = {name.removeprefix("Input.") for found in inputs.values() for name in found.values()}
+    wanted = _names.present(tables[0], options.keep, options.item)
     names = [
-        n
-        for n in tables[0]
-        if n in wanted or (f"Input.{n}" in tables[0] and f"Input.{n}" not in numbered)
+        n for n in tables[0] if n in wanted or (f"Input.{n}" in tables[0] and n not in numbered)
     ]
     data = {name: stacked([cells(table, name) for table in tables])[order] for name in names}
     used = {name for questions in by_slot.values() for name in questions.values()}

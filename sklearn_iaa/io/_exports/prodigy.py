@@ -56,6 +56,12 @@ def _question(line: dict[str, Any]) -> str:
     return "-".join(str(option["id"]) for option in _options(line)) or "label"
 
 
+def _content(line: dict[str, Any]) -> Any:
+    """Return what tells a task from the others about its text."""
+    shown = [_options(line), line.get("label"), line.get("spans")]
+    return text_of(shown) if _is_choice(line) else line["_task_hash"]
+
+
 def _data(line: dict[str, Any]) -> dict[str, Any]:
     meta = structure_in(text_of(line.get("meta")))
     return (meta if isinstance(meta, dict) else {}) | line
@@ -73,9 +79,8 @@ def read(document: Document, options: Options) -> Poll:
     for line in filter(_is_choice, lines):
         asked[line["_input_hash"]].add(_question(line))
     # Options that each text has of its own, such as candidates for a link, are no questions.
-    has_questions = 1 < max(map(len, asked.values()), default=0) and len(
-        set().union(*asked.values())
-    ) <= max(len(asked), 2)
+    is_shared = len(set().union(*asked.values())) <= max(len(asked), 2)
+    has_questions = is_shared and any(len(questions) > 1 for questions in asked.values())
 
     def question(line: dict[str, Any]) -> str:
         return _question(line) if has_questions else "label"
@@ -83,31 +88,17 @@ def read(document: Document, options: Options) -> Poll:
     def answers(line: dict[str, Any]) -> Iterator[shared.Answer]:
         who, answer = line.get("_annotator_id") or line.get("_session_id"), line["answer"]
         skipped = {"ignore": "ignored"} | ({"reject": "rejected"} if _is_choice(line) else {})
-        yield (
-            who,
-            line.get("accept") if _is_choice(line) else answer,
-            question(line),
-            skipped.get(answer, ""),
-        )
+        label = line.get("accept") if _is_choice(line) else answer
+        yield who, label, question(line), skipped.get(answer, "")
 
     # The tool hashes the options in the order shown, which may be shuffled for each annotator.
-    first_hash: dict[tuple[Any, ...], Any] = {}
-    tasks = []
-    for line in lines:
-        content = (
-            text_of([_options(line), line.get("label"), line.get("spans")])
-            if _is_choice(line)
-            else line["_task_hash"]
-        )
-        tasks.append(
-            first_hash.setdefault(
-                (line["_input_hash"], question(line), content), line.get("_task_hash")
-            )
-        )
-    has_one_task = len({key[:2] for key in first_hash}) == len(first_hash)
-    ids = [
-        line["_input_hash"] if has_one_task and _is_choice(line) else task
-        for line, task in zip(lines, tasks, strict=True)
-    ]
+    tasks = [(line["_input_hash"], question(line), _content(line)) for line in lines]
+    hashes = {
+        task: line.get("_task_hash") for task, line in zip(tasks[::-1], lines[::-1], strict=True)
+    }
+    is_one_per_text = len({task[:2] for task in hashes}) == len(hashes) and all(
+        map(_is_choice, lines)
+    )
+    ids = [task[0] if is_one_per_text else hashes[task] for task in tasks]
     poll = shared.from_records(lines, options, ids, answers, _data)
     return replace(poll, is_unnamed=not has_questions, omits_empty_answers=not has_questions)

@@ -46,14 +46,8 @@ def from_records(
     found = [(row, *answer) for row, record in enumerate(records, 1) for answer in answers(record)]
     numbers, *texts = zip(*found, strict=True) if found else [()] * 5
     rows, (who, label, question, reason) = np.array(numbers, np.int32), map(column_of, texts)
-    cast = ballots(
-        rows,
-        item=items[rows - 1],
-        annotator=as_ids(who),
-        label=label,
-        question=question,
-        reason=reason,
-    )
+    given = {"annotator": as_ids(who), "label": label, "question": question, "reason": reason}
+    cast = ballots(rows, item=items[rows - 1], **given)
     return Poll(cast, items, fields, cast[says(reason, GOLD)], names, omits_empty_answers=True)
 
 

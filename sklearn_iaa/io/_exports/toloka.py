@@ -26,16 +26,10 @@ def read(document: Document, options: Options) -> Poll:
             "A Toloka file needs INPUT: and OUTPUT: columns. Export it again, with both."
         )
     fields = frame_of(inputs | columns, frame.index)
-    if options.item or len(inputs) == 1:
-        item, names = shared.items_in(fields, options, list(inputs))
-    else:
-        item = joined(
-            list(inputs.values()), lambda row: " | ".join(c.replace("|", "||") for c in row)
-        )
+    item, names = shared.items_in(fields, options, list(inputs)[:1])
+    if len(inputs) > 1 and not options.item:
+        item = joined([*inputs.values()], lambda row: " | ".join(c.replace("|", "||") for c in row))
     reason = shared.reasons(rejected=says(cells(frame, "ASSIGNMENT:status"), "rejected"))
-    cast = shared.by_column(
-        frame, outputs, item=item, annotator=as_ids(columns[_WORKER]), reason=reason
-    )
-    return Poll(
-        cast, item, fields, shared.gold_by_column(frame, gold, item), names if options.item else []
-    )
+    who, trusted = as_ids(columns[_WORKER]), shared.gold_by_column(frame, gold, item)
+    cast = shared.by_column(frame, outputs, item=item, annotator=who, reason=reason)
+    return Poll(cast, item, fields, trusted, names if options.item else [])

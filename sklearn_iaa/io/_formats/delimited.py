@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas import Categorical
 
-from ..._messages import Message
+from ..._messages import advise
 from .._columns import as_text, mapped
 from . import limits
 
@@ -45,11 +45,10 @@ def _blocks(data: bytes, delimiter: bytes, has_quotes: bool) -> list[tuple[slice
         if has_quotes:
             bare, open_row = without_quoted_cells(bare, delimiter)
         if open_row and stop == len(data):
-            cause = (
-                f"A quotation mark in row {n_rows + open_row} is not closed where its cell ends."
-            )
-            remedy = " Remove it, save the file again from a spreadsheet, or check "
-            raise ValueError(Message(cause, remedy, {"delimiter": ...}, "."))
+            row = n_rows + open_row
+            cause = f"A quotation mark in row {row} is not closed where its cell ends."
+            remedy = "Remove it, save the file again from a spreadsheet, or check {delimiter}."
+            raise ValueError(advise(cause, remedy))
         if open_row:  # the cut may be inside a cell of several lines
             size *= 2
             continue
@@ -72,6 +71,7 @@ def read_grid(data: bytes, delimiter: str, has_quotes: bool) -> list[Categorical
     # A first row of text tells pandas how many columns to expect, and that none holds numbers.
     # Saying so with dtype= takes five times as long.
     first_row = delimiter.join("_" * max(width for _, width in blocks)).encode() + b"\n"
+    has_padding = delimiter == " " or b' "' in data  # other cells are trimmed later
     try:
         parts = [
             pd.read_csv(
@@ -81,7 +81,7 @@ def read_grid(data: bytes, delimiter: str, has_quotes: bool) -> list[Categorical
                 quoting=csv.QUOTE_MINIMAL if has_quotes else csv.QUOTE_NONE,
                 na_filter=False,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=has_padding,
                 low_memory=False,
             ).iloc[1:]
             for block, _ in blocks

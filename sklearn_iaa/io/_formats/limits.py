@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..._messages import Message
+from ..._messages import advise
 
 MAX_BYTES = 2**30  # of a file, and of what it unpacks to
 MAX_CELLS = 200_000_000
@@ -41,7 +41,6 @@ def damaged_as(kind: str, *errors: type[Exception]) -> Iterator[None]:
     except MemoryError:  # pyarrow's is also one of its own errors
         raise
     except errors as error:
-        cause = f"The file is damaged, encrypted or not {kind} ({error}). Export it again, or "
-        raise ValueError(
-            Message(cause, "name its real format with ", {"format": ...}, ".")
-        ) from None
+        cause = f"The file is damaged, encrypted or not {kind} ({error})."
+        remedy = "Export it again, or name its real format with {format}."
+        raise ValueError(advise(cause, remedy)) from None

@@ -10,7 +10,7 @@ from typing import Any
 
 from bs4 import UnicodeDammit
 
-from ..._messages import Message
+from ..._messages import advise
 from . import limits
 
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -63,12 +63,10 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
         try:
             text = data.decode(encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError) as error:
-            cause = f"The file is not text in {encoding} ({error}). Name another with "
-            raise ValueError(Message(cause, {"encoding": ...}, ".")) from None
+            cause = f"The file is not text in {encoding} ({error})."
+            raise ValueError(advise(cause, "Name another with {encoding}.")) from None
     if encoding is None or "\0" in text:
-        cause = "The file is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with "
-        raise ValueError(
-            Message(cause, {"encoding": ...}, ", or its real format with ", {"format": ...}, ".")
-        )
+        remedy = "Name its encoding with {encoding}, or its real format with {format}."
+        raise ValueError(advise("The file is not text in UTF-8, UTF-16 or Windows-1252.", remedy))
     # MS-DOS programs end a file with this character.
     return text.rstrip("\x1a"), encoding
