@@ -209,7 +209,7 @@ def report_on(
     worded: Callable[[str], str],
 ) -> "Report":
     """Make the report. ``review`` words the call for a sheet, and ``worded`` any message."""
-    from .report import Entry, Question, build_report
+    from .report import Asked, Entry, build_report
 
     study, groups = batch.study, None if by is None else batch.groups(by)
     most = _MOST_SHARES // sum(len(votes.classes) for votes in study.questions.values())
@@ -229,9 +229,7 @@ def report_on(
         ]
         triage = None if max_error is None else batch.triages(max_error)[name]
         changed = list(dict.fromkeys(who for fit in fits for who in fit.changed))
-        questions.append(
-            Question(name, entries, results[name], batch.samples[name], triage, changed)
-        )
+        questions.append(Asked(name, entries, results[name], batch.samples[name], triage, changed))
     notes = list(map(worded, dict.fromkeys([*batch.notes, *batch.fit_notes, *batch.doubts])))
     report = build_report(
         questions,

@@ -4,7 +4,7 @@
 them and ``tables.toml`` gives their tables headings. ``page`` and ``workbook`` lay both out.
 """
 
-from .question import Entry, Question
+from .question import Asked, Entry
 from .report import Report, build_report
 
-__all__ = ["Entry", "Question", "Report", "build_report"]
+__all__ = ["Asked", "Entry", "Report", "build_report"]

@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from ..._arrays import Ints
-from ...inspection._planning import gain_of_a_vote
-from .question import Figures, Question
+from .question import Asked, Figures
 
 # An hour or two of checking. As a random sample, it measures accuracy to within ten points.
 _A_SHEET = 100
@@ -16,32 +15,22 @@ _THIN_SAMPLE = 50
 _WORTH_A_LOOK = 0.05
 
 
-def _to_draw(question: Question) -> int:
+def _to_draw(question: Asked) -> int:
     """Return how many more items should be checked at random."""
     # Once a sheet is drawn, gold of unknown origin no longer measures.
-    n_drawn = 0 if question.sample.is_assumed else question.sampled.sum()
+    n_drawn = 0 if question.sample.is_assumed else int(question.sampled.sum())
     wanted = [question.sample.to_draw, question.triage.more_to_draw if question.triage else 0]
     if question.sampled.sum() < _THIN_SAMPLE and not question.sample.to_draw:
         wanted.append(_A_SHEET - n_drawn)
-    return int(min(max(wanted), np.sum(~question.has_gold)))
+    return min(max(wanted), int(np.sum(~question.has_gold)))
 
 
-def _mend(questions: Sequence[Question], found: Sequence[Figures], rows: Ints) -> list[Figures]:
+def _mend(questions: Sequence[Asked], found: Sequence[Figures], rows: Ints) -> list[Figures]:
     doubt = np.array([1 - q.results["confidence"].to_numpy()[rows[:_A_SHEET]] for q in questions])
     n = np.sum(doubt.sum(axis=0) >= _WORTH_A_LOOK)
     # The model's guess for these items yields to what was measured for them all.
     mended = np.minimum(doubt[:, :n].sum(axis=1), [q["quality"]["n_wrong"] for q in found]).sum()
     return [{"action": "mend", "n_items": n, "n_mended": mended}] if round(mended) else []
-
-
-def _more_votes(questions: Sequence[Question]) -> list[Figures]:
-    """Say what one more vote would buy. It rests on agreement alone, so gold supersedes it."""
-    if any(question.has_gold.any() or question.is_checkboxes for question in questions):
-        return []
-    gain = np.sum([gain_of_a_vote(q.entries[0].proba, q.entries[0].noise.T_) for q in questions], 0)
-    best = np.sort(gain[gain >= _WORTH_A_LOOK])[-_A_SHEET:]
-    step = {"action": "vote again", "n_items": len(best), "n_mended": best.sum()}
-    return [step] if round(best.sum()) else []
 
 
 def _on_people(found: Sequence[Figures]) -> list[Figures]:
@@ -69,7 +58,7 @@ def _on_groups(found: Sequence[Figures], n_open: int) -> list[Figures]:
 
 
 def advice(
-    questions: Sequence[Question],
+    questions: Sequence[Asked],
     figures: Figures,
     least_sure: Ints,
     review: Callable[..., str],
@@ -79,9 +68,9 @@ def advice(
     n_open = figures["n_items"] - min(question["n_gold"] for question in found)
     # Random gold changes which labels are in doubt, so it comes first and alone.
     if n_to_draw:
-        steps = [{"action": "draw", "n_items": n_to_draw}, *_more_votes(questions)]
+        steps: list[Figures] = [{"action": "draw", "n_items": n_to_draw}]
     elif figures["max_error"] is not None:
-        n = len({row for question in questions for row in question.triage.to_check.tolist()})
+        n = len({row for q in questions if q.triage for row in q.triage.to_check.tolist()})
         steps = [{"action": "check", "n_items": n}] * bool(n) + _on_groups(found, n_open)
     else:
         steps = _mend(questions, found, least_sure) + _on_groups(found, n_open)

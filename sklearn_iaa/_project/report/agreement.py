@@ -9,7 +9,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 
 from ..._annotations import Annotations, coded_votes
 from ...metrics import agreement_table
-from .question import Figures, Question
+from .question import Asked, Figures
 
 # Each verdict, with the least value that earns it.
 _KRIPPENDORFF = {"reliable": 0.8, "tentative": 0.667, "unreliable": -np.inf}
@@ -67,7 +67,7 @@ def _likely_scale(votes: Annotations) -> list[Any] | None:
     return votes.classes[used[order]].tolist() if is_scale else None
 
 
-def agreement(question: Question) -> Figures | None:
+def agreement(question: Asked) -> Figures | None:
     """Give every coefficient that suits the scale; None if no item has two votes."""
     votes, coded = question.votes, coded_votes(question.votes)
     if coded.n_votes.max() < 2:

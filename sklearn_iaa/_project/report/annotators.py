@@ -11,7 +11,7 @@ from ...audit._selection import selection_table
 from ...inspection._tables import annotator_rows
 from .attention import ENOUGH_ITEMS, standings
 from .confidence import confidence
-from .question import Entry, Figures, Question
+from .question import Asked, Entry, Figures
 
 # Choosing among annotators takes this much random gold, and tries teams up to this size.
 _GOLD_TO_CHOOSE, _LARGEST_TEAM = 25, 5
@@ -47,7 +47,7 @@ def _mix_ups(entry: Entry, items: Bools, is_measured: bool) -> pd.DataFrame:
     return table.assign(truth=classes[table["truth"]], vote=classes[table["vote"]])
 
 
-def confusion(question: Question) -> Figures:
+def confusion(question: Asked) -> Figures:
     """Count the votes against the gold if there is enough, since the labels come from the votes."""
     choices = {"random gold": question.sampled, "picked gold": question.has_gold}
     against = next(
@@ -59,7 +59,7 @@ def confusion(question: Question) -> Figures:
     return {"against": against, "n_items": items.sum(), "cells": cells}
 
 
-def _team(question: Question, n_voters: int) -> Figures | None:
+def _team(question: Asked, n_voters: int) -> Figures | None:
     """Rank a panel in which most vote on each item, and name the fewest who are surely enough."""
     is_panel = n_voters > 1 and question.votes.n_votes.mean() > n_voters / 2
     if question.is_checkboxes or not is_panel or question.sampled.sum() < _GOLD_TO_CHOOSE:
@@ -78,7 +78,7 @@ def _team(question: Question, n_voters: int) -> Figures | None:
     }
 
 
-def annotators(question: Question) -> Figures | None:
+def annotators(question: Asked) -> Figures | None:
     """Say who is often wrong and how; None if the votes do not say who cast them."""
     if not len(question.votes.annotators):
         return None

@@ -13,7 +13,7 @@ from scipy import stats
 from ..._annotations import class_ranks, coded_votes, majority_codes
 from ..._arrays import Bools, Floats
 from ..._theory.tie_break import was_disputed
-from .question import Entry, Question
+from .question import Asked, Entry
 
 # The expected share of the named who are as good as the others.
 _FALSE_ALARMS = 0.05
@@ -138,7 +138,7 @@ def _records(entry: Entry) -> pd.DataFrame:
     return pd.concat(found).query("n_items > 0")
 
 
-def standings(question: Question) -> pd.DataFrame:
+def standings(question: Asked) -> pd.DataFrame:
     """Return each annotator's most telling record, the biggest problem first.
 
     ``extra_wrong`` is the size of the problem: how many more of their votes are wrong than if

@@ -24,10 +24,10 @@ def _judge(confidence: Floats, is_right: Bools, reach: float) -> dict[str, Any]:
     margin = reach * ranks.std() * np.sqrt(n_pairs / max(n - 1, 1)) / n_pairs
     gap = abs(auc - 0.5)
     verdict = "cannot tell yet"
-    if gap > margin and gap >= _USEFUL:
-        verdict = "means something" if auc > 0.5 else "is reversed"
-    elif gap > margin or 0 < margin < _USEFUL - gap:
+    if 0 < margin < _USEFUL - gap:
         verdict = "means little"
+    elif gap > margin:
+        verdict = "means something" if auc > 0.5 else "is reversed"
     is_surer = ranks > ranks.mean()
     return {
         "verdict": verdict,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..._annotations import coded_votes
 from ..._arrays import Ints
-from .question import Entry, Question
+from .question import Asked, Entry
 
 
 def _cast(entry: Entry, rows: Ints) -> pd.DataFrame:
@@ -17,7 +17,7 @@ def _cast(entry: Entry, rows: Ints) -> pd.DataFrame:
     return pd.DataFrame({"row": coded.item, "who": who, "vote": coded.label, "n": coded.weight})
 
 
-def _votes(question: Question, rows: Ints) -> list[list[tuple[Any, Any, float]]]:
+def _votes(question: Asked, rows: Ints) -> list[list[tuple[Any, Any, float]]]:
     """List each item's votes as (annotator, class or ticked option, weight)."""
     casts, answers = [_cast(e, rows) for e in question.entries], question.votes.classes.tolist()
     table = casts[0]
@@ -38,7 +38,7 @@ def _votes(question: Question, rows: Ints) -> list[list[tuple[Any, Any, float]]]
     return [votes[start:end] for start, end in pairwise(ends.tolist())]
 
 
-def items(question: Question, ids: pd.Index, rows: Ints) -> pd.DataFrame:
+def items(question: Asked, ids: pd.Index, rows: Ints) -> pd.DataFrame:
     """List the items in the order of ``rows``."""
     is_overruled, is_tied = np.any([entry.against_the_count() for entry in question.entries], 0)
     table = question.results.filter(["label", "confidence", "score", "status"]).assign(

@@ -1,6 +1,5 @@
 """The figures on how good the labels are."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,14 +8,12 @@ import pandas as pd
 from ..._annotations import class_ranks, coded_votes, majority_codes
 from ..._arrays import Ints
 from ...audit._audit import shipped_accuracy
-from .question import Entry, Figures, Question
+from .question import Asked, Entry, Figures
 
 # On a shorter scale, nearly every label is within one step.
 _LONG_SCALE = 4
 # More classes than this make a matrix that nobody can read.
 MOST_CLASSES_DRAWN = 12
-# The upper end of each band of confidence.
-_BANDS = {"under 60%": 0.6, "60% to 80%": 0.8, "80% to 95%": 0.95, "95% or more": np.inf}
 
 
 def _accuracy(entries: Sequence[Entry], answers: Sequence[Ints], steps_off: int = 0) -> Figures:
@@ -42,7 +39,7 @@ def _rivals(entries: Sequence[Entry]) -> pd.DataFrame:
     return pd.DataFrame(rows.values(), pd.Index(rows, name="labels")).reset_index()
 
 
-def _measured(question: Question) -> Figures:
+def _measured(question: Asked) -> Figures:
     entries, audit = question.entries, question.entries[0].audit
     found = {"accuracy": shipped_accuracy([entry.audit for entry in entries])._asdict()}
     found["rivals"] = _rivals(entries)
@@ -53,7 +50,7 @@ def _measured(question: Question) -> Figures:
     return found
 
 
-def _target(question: Question) -> Figures | None:
+def _target(question: Asked) -> Figures | None:
     if (triage := question.triage) is None:
         return None
     return {
@@ -64,17 +61,14 @@ def _target(question: Question) -> Figures | None:
     }
 
 
-def quality(question: Question) -> Figures:
+def quality(question: Asked) -> Figures:
     """Say how many of the shipped labels are right, and whether that is measured."""
-    confidence, is_open = question.results["confidence"].to_numpy(), ~question.has_gold
-    guess = {"estimate": confidence.mean(), "low": np.nan, "high": np.nan}
+    guess = {"estimate": question.results["confidence"].mean(), "low": np.nan, "high": np.nan}
     found: Figures = {"accuracy": guess, "rivals": None, "options": None, "confusion": None}
     found |= _measured(question) if question.sampled.any() else {}
-    wrong = {key: round((1 - share) * len(is_open), 6) for key, share in found["accuracy"].items()}
-    bands = np.bincount(np.digitize(confidence[is_open], [*_BANDS.values()]), minlength=len(_BANDS))
+    n_wrong, most, _ = (round((1 - x) * len(question.votes), 6) for x in found["accuracy"].values())
     return found | {
-        "n_wrong": wrong["estimate"],
-        "most_wrong": None if math.isnan(wrong["low"]) else math.ceil(wrong["low"]),
+        "n_wrong": n_wrong,
+        "most_wrong": None if np.isnan(most) else int(np.ceil(most)),
         "target": _target(question),
-        "sureness": pd.DataFrame({"band": [*_BANDS], "n_items": bands})[::-1].query("n_items > 0"),
     }

@@ -12,7 +12,8 @@ from ..._annotations import Annotations, class_ranks, coded_votes
 from ..._arrays import Bools, Floats, Ints
 from ..._theory.posterior import most_voted
 from ..._theory.tie_break import first_votes_of
-from ...audit._audit import Audit
+from ...audit._audit import Audit, Triage
+from ..sheet.sample import Sample
 
 # Plain values, with a data frame for each table. ``Report.to_dict`` has the same keys.
 Figures = dict[str, Any]
@@ -55,14 +56,14 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class Asked:
     """A question as the annotators saw it."""
 
     name: str
     entries: Sequence[Entry]
     results: pd.DataFrame  # by item: label, confidence and so on
-    sample: Any  # what the project found of the random gold
-    triage: Any = None  # what must be checked to meet max_error, if that is given
+    sample: Sample  # what the project found of the random gold
+    triage: Triage | None = None  # what must be checked to meet max_error, if that is given
     changed: Sequence[Any] = ()  # the annotators who are treated as new
 
     @property

@@ -19,7 +19,7 @@ from .agreement import agreement
 from .annotators import annotators, confusion
 from .items import items
 from .quality import quality
-from .question import Figures, Question
+from .question import Asked, Figures
 from .shares import by_group, shares
 from .wording import percent, quoted
 
@@ -108,7 +108,7 @@ def check_name(path: Path) -> Path:
     return path
 
 
-def _doubts(question: Question) -> list[str]:
+def _doubts(question: Asked) -> list[str]:
     """Describe where the figures rest on little."""
     found, sizes = [], question.votes.n_votes
     if sizes.max() > 1 and (alone := float(np.mean(sizes < 2))) > _THIN_OVERLAP:
@@ -127,7 +127,7 @@ def _doubts(question: Question) -> list[str]:
     return found
 
 
-def _on(question: Question, groups: pd.Series | None, listed: pd.DataFrame) -> Figures:
+def _on(question: Asked, groups: pd.Series | None, listed: pd.DataFrame) -> Figures:
     first, options = question.entries[0], [entry.option for entry in question.entries]
     is_measured = question.sampled.any()
     return {
@@ -152,7 +152,7 @@ def _on(question: Question, groups: pd.Series | None, listed: pd.DataFrame) -> F
 
 
 def build_report(
-    questions: Sequence[Question],
+    questions: Sequence[Asked],
     *,
     files: Sequence[str],
     kept: pd.DataFrame,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .question import Entry, Figures, Question
+from .question import Asked, Entry, Figures
 
 # The pairs grow with the square of the groups. Past this many, the groups are only listed.
 _MOST_PAIRS = 20_000
@@ -21,12 +21,12 @@ def _class_shares(entry: Entry, of_item: Any) -> pd.DataFrame:
     return table[table["class"].astype(bool)].assign(**{"class": entry.option})
 
 
-def _shares(question: Question, of_item: Any) -> pd.DataFrame:
+def _shares(question: Asked, of_item: Any) -> pd.DataFrame:
     table = pd.concat([_class_shares(entry, of_item) for entry in question.entries])
     return table.sort_values("group", kind="stable", ignore_index=True)
 
 
-def shares(question: Question) -> Figures:
+def shares(question: Asked) -> Figures:
     """Give each class's share, and on a scale the mean."""
     is_scale = question.votes.order is not None and len(question.votes.order) > 1
     return {
@@ -35,7 +35,7 @@ def shares(question: Question) -> Figures:
     }
 
 
-def _measures(question: Question) -> list[tuple[Entry, Any, Any]]:
+def _measures(question: Asked) -> list[tuple[Entry, Any, Any]]:
     """List what the groups are compared in: an entry, its class or None, and the name of that."""
     entry, classes = question.entries[0], question.votes.classes.tolist()
     if question.is_checkboxes:
@@ -54,7 +54,7 @@ def _higher_first(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.sort_values(["more_gold", "estimate"], ascending=[True, False])
 
 
-def by_group(question: Question, groups: pd.Series) -> Figures:
+def by_group(question: Asked, groups: pd.Series) -> Figures:
     """Compare the groups in their mean score, or else in the share of each class."""
     of_item, measures = groups.to_numpy(), _measures(question)
     sizes = pd.Series(question.sampled).groupby(of_item).agg(n_items="size", n_sampled="sum")
