@@ -28,19 +28,26 @@ def test_docstring_examples(name, tmp_path, monkeypatch):
     assert runner.failures == 0
 
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if "```python" in p.read_text()], ids=lambda page: page.name
 )
-def test_a_pages_examples_run_from_the_top(page, tmp_path, monkeypatch):
+def test_a_pages_examples_run_from_the_top(page, tmp_path, monkeypatch, capsys):
     code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL))
     if "sklearn_iaa.nn" in code:
         pytest.importorskip("skorch")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     exec(compile(code, page.name, "exec"), {"__name__": "docs"})
+    if page.name == "tutorial.md":
+        # Its figures are whole percentages, which another machine may round the other way.
+        shown = "".join(re.findall(r"```text\n(.*?)```", page.read_text(), re.DOTALL))
+        printed = capsys.readouterr().out
+        assert re.sub(r"\d+", "#", printed) == re.sub(r"\d+", "#", shown)
+        figures = [[int(n) for n in re.findall(r"\d+", text)] for text in (printed, shown)]
+        assert figures[0] == pytest.approx(figures[1], rel=0.025)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -89,9 +89,12 @@ class AnnotatorNoiseEstimator(NoiseModel):
         ``other`` and ``correlation`` (their kappa), strongest first.
     shrinkage_, correlation_ : float
         The values used. ``shrinkage_`` is infinite if all share one matrix.
-    T_, M_, kappa_, prior_, classes_
+    T_ : ndarray of shape (n_classes, n_classes)
+        The average annotator's P(vote j | truth i). If no item has two votes, it comes
+        from the gold.
+    M_, kappa_, prior_, classes_
         As in :class:`NoiseTransitionEstimator`. If no item has two votes, ``M_`` and
-        ``kappa_`` are NaN, and ``T_`` comes from the gold.
+        ``kappa_`` are NaN.
 
     Warns
     -----
@@ -203,7 +206,7 @@ class AnnotatorNoiseEstimator(NoiseModel):
         # The model itself never saw the gold, so only the correction is fitted again.
         refitted, blocks = type(self).__new__(type(self)), single_block(coded_votes(votes))
         weigher, _ = self._corrected(self._weigher.model, blocks, blocks(gold.count_gold)[0])
-        vars(refitted).update(vars(self), _weigher=weigher)
+        refitted.__dict__ = self.__dict__ | {"_weigher": weigher}
         if self._number("correlation", 0) is None:
             refitted.correlation_ = weigher.correlation
         return refitted

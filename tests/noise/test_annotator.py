@@ -55,6 +55,13 @@ def test_each_matrix_is_recovered(mixed):
         noise.annotator_T_["nobody"]
 
 
+def test_the_average_matrix_shows_a_confusion_that_goes_one_way():
+    mistakes = np.roll(np.eye(4), 1, axis=1)
+    T = [right * np.eye(4) + (1 - right) * mistakes for right in (0.95, 0.85, 0.75, 0.65, 0.55)]
+    votes = simulate_votes(np.arange(2000) % 4, T, random_state=0)
+    assert_allclose(AnnotatorNoiseEstimator().fit(votes).T_, np.mean(T, axis=0), atol=0.03)
+
+
 def test_independent_votes_follow_bayes_rule_by_hand(mixed):
     noise = AnnotatorNoiseEstimator(correlation=0).fit(mixed[2])
     new = Annotations.from_long({"task": 0, "worker": [4, 0, 2], "label": [0, 1, 2]})

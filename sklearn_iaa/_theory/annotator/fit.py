@@ -56,31 +56,44 @@ def fit_votes(
     ``is_measured`` says whether enough items have two votes. ``prior`` and ``strength`` are
     estimated if they are None.
     """
-    C = len(sums.labels)
-    if is_measured and not is_at_chance(sums):
-        T, shares = estimate.default_noise(sum_blocks, sums, prior)
+    C, fitted = len(sums.labels), None
+    agrees = is_measured and not is_at_chance(sums)
+    if agrees:
+        rough = estimate.from_sums(sums, "reversible", estimate.Settings(prior))
+        T, shares = estimate.smoothed(rough.T, sums), rough.prior
     else:
         # Agreement gives no matrix, so all mistakes start out as equally likely.
         signal = _SIGNAL_AT_CHANCE if is_measured else _claimed_signal(sum_blocks, C)
         T, shares = uniform_noise(C, signal), np.full(C, 1 / C) if prior is None else prior
-    model = AnnotatorModel(T, shares, AnnotatorMatrices.alike(T, n_annotators), _CORRELATION)
-    fitted = AnnotatorFit(model, np.full(n_annotators, matrix_skill(T, shares)))
     if not n_annotators or C == 1:
-        return fitted
-    if is_measured:
-        fitted = _fit_annotators(sum_blocks, sums, fitted, prior is not None, strength)
-    return replace(fitted, model=replace(fitted.model, confidence=fit_confidence(sum_blocks)))
+        label_counts, confidence = np.ones((n_annotators, C)), None
+    else:
+        (label_counts,), confidence = sum_blocks(count_labels), fit_confidence(sum_blocks)
+        if is_measured:
+            start = _alike(T, shares, label_counts).model
+            fitted = _fit_annotators(sum_blocks, sums, label_counts, start, prior, strength)
+    if fitted is None:
+        if agrees:
+            T, shares = estimate.default_noise(sum_blocks, sums, prior)
+        fitted = _alike(T, shares, label_counts)
+    return replace(fitted, model=replace(fitted.model, confidence=confidence))
+
+
+def _alike(T: Floats, prior: Floats, label_counts: Floats) -> AnnotatorFit:
+    """Return the fit in which every annotator has the matrix T."""
+    model = AnnotatorModel(T, prior, AnnotatorMatrices.alike(T, len(label_counts)), _CORRELATION)
+    return AnnotatorFit(model, alike_skills(matrix_skill(T, prior), label_counts))
 
 
 def _fit_annotators(
     sum_blocks: SumOverBlocks,
     sums: AgreementSums,
-    shared: AnnotatorFit,
-    fixed_prior: bool,
+    label_counts: Floats,
+    start: AnnotatorModel,
+    prior: Floats | None,
     strength: float | None,
-) -> AnnotatorFit:
-    """Give each annotator a matrix, or keep the ``shared`` fit if they are alike."""
-    (label_counts,) = sum_blocks(count_labels)
+) -> AnnotatorFit | None:
+    """Give each annotator a matrix, or return None if they turn out to be alike."""
     pairs = paired_kappas(sum_blocks, label_counts)
     twins, weights = find_twins(pairs), first_weights(label_counts, sums.sizes.total())
     guess = partial(first_guess, twins=twins, weights=weights)
@@ -90,23 +103,25 @@ def _fit_annotators(
     # Slices are fitted once: refitted each round, they would feed on their own effect. Where the
     # first votes decide who else votes, that tells nothing more.
     slices = None if sums.first_votes else fit_slices(seen.rows, label_counts)
-    model = replace(shared.model, slices=slices, twins=twins)
+    model = replace(start, slices=slices, twins=twins)
 
     for step in range(_ROUNDS):
         if step:
             counts = count_against(sum_blocks, model.expected_classes)
-        shrunk = fit_matrices(model.T, counts, strength)
-        prior = model.prior if fixed_prior else normalize(counts.items + 1)
-        model = replace(model, prior=prior, matrices=shrunk.matrices)
+        shrunk = fit_matrices(start.T, counts, strength)
+        shares = normalize(counts.items + 1) if prior is None else prior
+        model = replace(model, prior=shares, matrices=shrunk.matrices)
     if not (shrunk.differ or slices or len(twins.first)):
-        return replace(shared, skills=alike_skills(shared.skills[0], label_counts))
+        return None
 
     skills = counted_skills(counts, label_counts, slices)
     if sums.first_votes:
         # Tie-breakers decide their own items, so nothing shows how often they are right.
         unknown = tie_breakers(sum_blocks, sums.first_votes)
         skills[unknown] = np.average(skills, weights=label_counts.sum(axis=1) * ~unknown)
-    model = replace(model, say=_say(skills, label_counts))
+    # Their votes would also flatter the average matrix, so agreement gives T in that design.
+    T = start.T if sums.first_votes else shrunk.matrices.shared
+    model = replace(model, T=T, say=_say(skills, label_counts))
     return AnnotatorFit(model, skills, shrunk.strength, any(pairs.kappa > _SURE * pairs.error))
 
 

@@ -56,5 +56,7 @@ def counted_skills(counts: Counts, label_counts: Floats, slices: Slices | None) 
 
 def alike_skills(skill: float, label_counts: Floats) -> Floats:
     """Give every annotator the same skill, unless they hardly ever change their label."""
+    if not len(label_counts):
+        return np.zeros(0)
     chance = 1 / label_counts.shape[1]
     return chance + (skill - chance) * variety(label_counts)
