@@ -162,7 +162,7 @@ def _parameter_breaks(old, new):
 def declared_breaks(changelog, version):
     """Return the entries under "Breaking changes" in the releases that came after ``version``."""
     later = changelog[: changelog.index(f"\n## {version}\n")]
-    sections = re.findall(r"^### Breaking changes\n(.*?)(?=^##|\Z)", later, re.S | re.M)
+    sections = re.findall(r"^### Breaking changes\n(.*?)(?=^###? |\Z)", later, re.S | re.M)
     return [entry for section in sections for entry in re.split(r"^- ", section, flags=re.M)[1:]]
 
 

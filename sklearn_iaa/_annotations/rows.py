@@ -22,7 +22,7 @@ _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,100}")
 _DIGITS = re.compile(r"[0-9]+")
 
 
-class Rows(Protocol):
+class ItemRows(Protocol):
     """The rows of votes or of evidence."""
 
     @property
@@ -105,7 +105,7 @@ def _are_row_numbers(index: pd.Index) -> bool:
     return index.name is None and index.equals(pd.RangeIndex(len(index)))
 
 
-def check_same_rows(given: Any, rows: Rows, name: str = "X") -> None:
+def check_same_rows(given: Any, rows: ItemRows, name: str = "X") -> None:
     """Refuse to match something with a row per item by position, if that may be wrong."""
     if isinstance(given, pd.DataFrame | pd.Series) and rows.has_item_ids:
         index, items = given.index, rows.items
@@ -128,7 +128,7 @@ def check_same_rows(given: Any, rows: Rows, name: str = "X") -> None:
         )
 
 
-def is_keyed(given: pd.Series | pd.DataFrame, rows: Rows, name: str) -> bool:
+def is_keyed(given: pd.Series | pd.DataFrame, rows: ItemRows, name: str) -> bool:
     """Tell an index that names items from one that only numbers a row for each of them."""
     index, items = given.index, rows.items
     if len(index) != len(items):
@@ -153,7 +153,7 @@ def is_keyed(given: pd.Series | pd.DataFrame, rows: Rows, name: str) -> bool:
 
 
 def align_to_items(
-    values: Any, rows: Rows, name: str = "gold", *, extra_ok: bool = False
+    values: Any, rows: ItemRows, name: str = "gold", *, extra_ok: bool = False
 ) -> NDArray[Any]:
     """Return a value for each item, with None or NaN where there is none.
 
