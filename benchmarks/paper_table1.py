@@ -61,7 +61,7 @@ def read_official(folder: Path) -> Cifar:
 
 
 def read_copy(folder: Path) -> Cifar:
-    """Read the copy with JPEG images that docs/benchmarks.md describes."""
+    """Read the copy with JPEG images that docs/benchmarks/data.md describes."""
     arrays = dict(np.load(folder / "images.npz"))
 
     def decode(part: str) -> np.ndarray:

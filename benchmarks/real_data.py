@@ -1,4 +1,4 @@
-"""The real annotation sets, read from the folder that docs/benchmarks.md describes."""
+"""The real annotation sets, read from the folder that docs/benchmarks/data.md describes."""
 
 import os
 import warnings
@@ -56,7 +56,7 @@ def gold_sets() -> list[str]:
     paths = (path.parent.relative_to(DATA) for path in DATA.glob("**/gold.csv.gz"))
     names = sorted(path.as_posix() for path in paths if path.parts[0] != "checkboxes")
     if not names:
-        raise SystemExit(f"No data in {DATA}. Set SKLEARN_IAA_DATA; see docs/benchmarks.md.")
+        raise SystemExit(f"No data in {DATA}. Set SKLEARN_IAA_DATA; see docs/benchmarks/data.md.")
     return names
 
 

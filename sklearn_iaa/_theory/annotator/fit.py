@@ -21,7 +21,7 @@ from .slices import fit_slices
 from .start import count_labels, first_guess, first_weights
 from .twins import find_twins, paired_kappas
 
-# With many more rounds, the classes drift from what people meant.
+# On real sets, more rounds take longer and give no better probabilities.
 _ROUNDS = 4
 # Real votes on one item err together. The votes cannot show by how much, since a shared mistake
 # looks like the truth, so this is measured on sets with gold.
