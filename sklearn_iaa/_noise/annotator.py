@@ -240,7 +240,7 @@ class AnnotatorNoiseEstimator(NoiseModel):
             diagnosis.warn_if_strangers(votes.annotators, known, place >= 0)
         place = np.where(place < 0, len(known), place).astype(np.int32)
         coded = replace(coded, annotator=place[coded.annotator], n_annotators=len(known) + 1)
-        return coded, self._weigher.with_newcomer()
+        return coded, replace(self._weigher, model=self._weigher.model.with_newcomer())
 
     def _stored(self, attributes: State) -> State:
         return annotator_state.stored(attributes)

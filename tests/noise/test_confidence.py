@@ -86,6 +86,17 @@ def test_a_meaningless_confidence_does_no_harm(kind, n_gold):
     assert spoiled["brier"] < plain["brier"] + 0.01
 
 
+def test_a_voters_usual_runner_up_does_not_count_twice():
+    table = as_table(judges(0)[1])
+    usual = np.array([[0.55, 0.44, 0.01], [0.01, 0.55, 0.44], [0.44, 0.01, 0.55]])
+    table[["a", "b", "c"]] = usual[table["label"]]
+    plain, stated = (
+        PosteriorLabeler().fit_transform(Annotations.from_long(table, proba=columns))
+        for columns in (None, {0: "a", 1: "b", 2: "c"})
+    )
+    assert_allclose(plain, stated, atol=1e-9)
+
+
 def test_a_single_judge_keeps_its_labels_and_their_ranking():
     _, stated, _ = judges(0, n_classes=2, signals=[1.5])
     proba = PosteriorLabeler().fit_transform(Annotations.from_proba(stated))

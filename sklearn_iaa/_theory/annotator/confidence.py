@@ -4,14 +4,15 @@ A voter's matrix says what their average vote is worth. Stated probabilities the
 away from that average, so a voter whose confidence never changes casts plain votes.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._arrays import Bools, Floats, Ints
+from ..._arrays import Floats, Ints
 from ..._votes.blocks import SumOverBlocks
-from ..._votes.coded import CodedVotes
+from ..._votes.coded import CodedVotes, Stated
 from .matrices import Matrices
+from .start import count_labels
 
 # This much of each stated probability is spread evenly, so that 0 rules nothing out.
 _SMOOTHING = 0.01
@@ -28,45 +29,38 @@ class Departures(NamedTuple):
 
     vote: Ints  # (n,): positions among the votes
     value: Floats  # (n, n_classes), in units of the usual margin
+    belief: Floats  # (n,)
 
 
 class Confidence(NamedTuple):
-    """What is known of each voter's stated probabilities."""
+    """What is known of the voters' stated probabilities. By default, nothing is."""
 
-    is_stating: Bools  # (n_annotators,): whether any of their votes had probabilities
-    usual: Floats  # (n_annotators, n_classes): their mean stated margin, for each label
-    belief: Floats  # (n_annotators,): from 0 to 1, how far their confidence counts
-
-    @classmethod
-    def unseen(cls, n_annotators: int, n_classes: int) -> Self:
-        """Describe voters who have cast only plain votes."""
-        certain = _log_margins(np.eye(1, n_classes), np.zeros(1, int))[1]
-        usual = np.broadcast_to(certain, (n_annotators, n_classes))
-        return cls(np.zeros(n_annotators, bool), usual, np.full(n_annotators, _FIRST_BELIEF))
-
-    def with_newcomer(self) -> Self:
-        """Add a voter who has cast only plain votes."""
-        added = self.unseen(1, self.usual.shape[1])
-        return self._make(np.concatenate(both) for both in zip(self, added, strict=True))
+    # (n_cells,), ascending: annotator * n_classes + label, for the labels that they stated.
+    cells: Ints = np.zeros(0, int)
+    usual: Floats = np.zeros((0, 1))  # (n_cells, n_classes): the mean of their log scores
+    belief: Floats = np.zeros(0)  # (n_cells,): from 0 to 1, how far that voter's confidence counts
 
     def departures(self, votes: CodedVotes) -> Departures:
         """Return those of all votes that may depart; anonymous votes cannot."""
-        if votes.annotator is None:
-            return Departures(np.zeros(0, int), np.zeros((0, votes.n_classes)))
-        vote, proba = _probabilities(votes, self.is_stating)
-        label = votes.label[vote]
-        usual = self.usual[votes.annotator[vote], label]
-        value = _log_margins(proba, label)[0]
-        value -= usual[:, np.newaxis] * _unit_margins(label, votes.n_classes)
-        return Departures(vote, value / np.maximum(usual, _LEAST_MARGIN)[:, np.newaxis])
+        vote, place, proba = _probabilities(votes, self.cells)
+        label, is_known = votes.label[vote], place >= 0
+        # With any other label, the voter has so far been certain.
+        usual = _log_scores(_certain(label, votes.n_classes))
+        belief = np.full(len(vote), _FIRST_BELIEF)
+        usual[is_known], belief[is_known] = (
+            self.usual[place[is_known]],
+            self.belief[place[is_known]],
+        )
+        unit = np.maximum(_margins(usual, label), _LEAST_MARGIN)[:, np.newaxis]
+        return Departures(vote, (_log_scores(proba) - usual) / unit, belief)
 
     def evidence(self, votes: CodedVotes, matrices: Matrices, weight: Floats | None) -> Floats:
         """Return what confidence adds to each item's log-likelihood of each class."""
-        vote, value = self.departures(votes)
+        vote, value, belief = self.departures(votes)
         who, label, C = votes.require_annotator()[vote], votes.label[vote], votes.n_classes
-        alone = CodedVotes(np.arange(len(vote) + 1), label, who, None, label, C, len(self.belief))
+        alone = CodedVotes(np.arange(len(vote) + 1), label, who, None, label, C, votes.n_annotators)
         # A vote twice as sure as usual is worth two, so a weak voter's confidence adds little.
-        worth = _margins(matrices.log_likelihood(alone), label).clip(0) * self.belief[who]
+        worth = _margins(matrices.log_likelihood(alone), label).clip(0) * belief
         worth *= (votes.weight if weight is None else weight)[vote]
         return sum_by_item(votes, vote, worth[:, np.newaxis] * value)
 
@@ -80,16 +74,18 @@ def sum_by_item(votes: CodedVotes, vote: Ints, values: Floats) -> Floats:
 
 def fit_confidence(sum_blocks: SumOverBlocks) -> Confidence | None:
     """Measure how sure each voter usually is, and whether the others bear their sureness out."""
-    (n_stated,) = sum_blocks(_count_stated)
-    if not n_stated.any():
+    (by_label,) = sum_blocks(_count_stated)
+    if not np.any(by_label):
         return None
-    is_stating = n_stated > 0
-    n, margin, m, x, y, xx, xy = sum_blocks(_moments, is_stating)[0]
-    usual = np.where(n > 0, margin / np.maximum(n, 1e-9), Confidence.unseen(*n.shape).usual)
+    cells = np.flatnonzero(by_label)
+    (n, m, x, y, xx, xy), scores = sum_blocks(_moments, cells)
     # A regression, within each label, of the others' support y on the stated confidence x.
-    covariance, variance = ((s - x * t / np.maximum(m, 1e-9)).sum(1) for s, t in [(xy, y), (xx, x)])
+    voter = cells // by_label.shape[1]
+    covariance, variance = (
+        np.bincount(voter, s - x * t / np.maximum(m, 1e-9)) for s, t in [(xy, y), (xx, x)]
+    )
     belief = (covariance / _FULL_SLOPE + _FIRST_WEIGHT * _FIRST_BELIEF) / (variance + _FIRST_WEIGHT)
-    return Confidence(is_stating, usual, belief.clip(0, 1))
+    return Confidence(cells, scores / n[:, np.newaxis], belief[voter].clip(0, 1))
 
 
 def claimed_accuracy(sum_blocks: SumOverBlocks) -> float | None:
@@ -103,28 +99,40 @@ def claimed_accuracy(sum_blocks: SumOverBlocks) -> float | None:
 
 def _doubt(votes: CodedVotes) -> tuple[int, float]:
     doubt = 0.0
-    for _, chunk in votes.chunks() if votes.annotator is not None else ():
-        vote, proba = _probabilities(chunk, np.ones(chunk.n_annotators, bool))
-        shares = sum_by_item(chunk, vote, chunk.weight[vote, np.newaxis] * proba)
+    for _, chunk in votes.chunks():
+        shares = chunk.dense_counts()
+        vote, _, proba = _probabilities(chunk, np.zeros(0, int))
+        proba -= _certain(chunk.label[vote], chunk.n_classes)
+        shares += sum_by_item(chunk, vote, chunk.weight[vote, np.newaxis] * proba)
         doubt += (shares.sum(axis=1) - shares.max(axis=1)).sum()
     return int(np.count_nonzero(votes.n_votes)), doubt
 
 
-def _probabilities(votes: CodedVotes, of_voters: Bools) -> tuple[Ints, Floats]:
-    """Return the votes that are stated or by these voters, with 1 for a plain vote's label."""
-    wanted = of_voters[votes.require_annotator()]
-    if votes.stated is not None:
-        wanted[votes.stated.vote] = True
-    vote = np.flatnonzero(wanted)
-    proba = (votes.label[vote, np.newaxis] == np.arange(votes.n_classes)).astype(float)
-    if votes.stated is not None:
-        proba[np.searchsorted(vote, votes.stated.vote)] = votes.stated.proba
-    return vote, proba
+def _probabilities(votes: CodedVotes, cells: Ints) -> tuple[Ints, Ints, Floats]:
+    """Return the votes that are stated or in these cells, with their place and probabilities.
+
+    A vote in no cell has the place -1. A plain vote has the probability 1 for its label.
+    """
+    if votes.annotator is None:
+        return np.zeros(0, int), np.zeros(0, int), np.zeros((0, votes.n_classes))
+    cell = votes.annotator * votes.n_classes + votes.label
+    place = np.searchsorted(cells, cell)
+    place[np.append(cells, -1)[place] != cell] = -1
+    stated = votes.stated or Stated(np.zeros(0, int), np.zeros((0, votes.n_classes)))
+    vote = np.union1d(np.flatnonzero(place >= 0), stated.vote)
+    proba = _certain(votes.label[vote], votes.n_classes)
+    proba[np.searchsorted(vote, stated.vote)] = stated.proba
+    return vote, place[vote], proba
 
 
-def _unit_margins(label: Ints, n_classes: int) -> Floats:
-    """Return rows that sum to 0, each with a margin of 1 for its label."""
-    return (label[:, np.newaxis] == np.arange(n_classes)) - 1 / n_classes
+def _certain(label: Ints, n_classes: int) -> Floats:
+    return (label[:, np.newaxis] == np.arange(n_classes)).astype(float)
+
+
+def _log_scores(proba: Floats) -> Floats:
+    """Return smoothed log-probabilities, less each row's mean."""
+    scores = np.log((1 - _SMOOTHING) * proba + _SMOOTHING / proba.shape[1])
+    return scores - scores.mean(axis=1, keepdims=True)
 
 
 def _margins(scores: Floats, label: Ints) -> Floats:
@@ -132,30 +140,23 @@ def _margins(scores: Floats, label: Ints) -> Floats:
     return (scores[np.arange(len(label)), label] - scores.mean(axis=1)) * C / max(C - 1, 1)
 
 
-def _log_margins(proba: Floats, label: Ints) -> tuple[Floats, Floats]:
-    """Return log-probabilities less each row's mean, and the margin of each row's label."""
-    scores = np.log((1 - _SMOOTHING) * proba + _SMOOTHING / proba.shape[1])
-    return scores - scores.mean(axis=1, keepdims=True), _margins(scores, label)
+def _count_stated(votes: CodedVotes) -> tuple[Any]:
+    """Count the stated votes by annotator and label, or return 0 if there are none."""
+    if votes.stated is None:
+        return (0,)
+    return count_labels(votes.only(~np.isnan(votes.confidence)))
 
 
-def _count_stated(votes: CodedVotes) -> tuple[Ints]:
-    vote = np.zeros(0, int) if votes.stated is None else votes.stated.vote
-    return (np.bincount(votes.require_annotator()[vote], minlength=votes.n_annotators),)
-
-
-def _moments(votes: CodedVotes, is_stating: Bools) -> tuple[Floats]:
-    """Sum what ``fit_confidence`` needs by voter and label: (7, n_annotators, n_classes)."""
-    A, C = votes.n_annotators, votes.n_classes
-    sums = np.zeros((7, A * C))
-    for _, chunk in votes.chunks(max(2**16, A * C)):
-        vote, proba = _probabilities(chunk, is_stating)
+def _moments(votes: CodedVotes, cells: Ints) -> tuple[Floats, Floats]:
+    """Sum, in each cell, six terms for ``fit_confidence`` and the log scores."""
+    sums, scores = np.zeros((6, len(cells))), np.zeros((len(cells), votes.n_classes))
+    for _, chunk in votes.chunks(max(2**16, len(cells))):
+        vote, place, proba = _probabilities(chunk, cells)
         item, label, weight = chunk.item[vote], chunk.label[vote], chunk.weight[vote]
         others = chunk.n_votes[item] - 1
         x = proba[np.arange(len(vote)), label]
         y = (chunk.dense_counts()[item, label] - weight) / np.maximum(others, 1)
-        paired = weight * (others > 0)
-        terms = [weight, weight * _log_margins(proba, label)[1]]
-        terms += [paired * term for term in (1, x, y, x * x, x * y)]
-        cell = chunk.require_annotator()[vote] * C + label
-        sums += [np.bincount(cell, term, A * C) for term in terms]
-    return (sums.reshape(7, A, C),)
+        terms = [weight, *(weight * (others > 0) * term for term in (1, x, y, x * x, x * y))]
+        sums += [np.bincount(place, term, len(cells)) for term in terms]
+        np.add.at(scores, place, weight[:, np.newaxis] * _log_scores(proba))
+    return sums, scores

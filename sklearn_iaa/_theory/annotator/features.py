@@ -87,7 +87,7 @@ class FeatureSpace:
             above = own * self.position[votes.label] - together * mean[votes.item]
             blocks += [r * mean[:, np.newaxis, np.newaxis], r, -(r**2) / 2, r * by_annotator(above)]
         if self.confidence is not None:
-            vote, value = self.confidence.departures(votes)
+            vote, value, _ = self.confidence.departures(votes)
             item, sure = votes.item[vote], np.zeros((n, len(self.annotators) + 1, K))
             value = own[vote, np.newaxis] * np.take_along_axis(value, contenders[item], 1)
             np.add.at(sure, (item, column[vote]), value)
@@ -110,7 +110,7 @@ class FeatureSpace:
             lean = weights.scale[0] * mean + weights.scale[1] + np.bincount(item, above, len(mean))
             total += np.outer(lean, r) - weights.scale[2] * r**2 / 2
         if self.confidence is not None:
-            vote, value = self.confidence.departures(votes)
+            vote, value, _ = self.confidence.departures(votes)
             sure = weights.sureness + np.append(weights.own_sureness, 0)[column[vote]]
             total += sum_by_item(votes, vote, (own[vote] * sure)[:, np.newaxis] * value)
         return total

@@ -43,7 +43,6 @@ class AnnotatorModel:
             matrices=self.matrices.with_newcomer(),
             slices=self.slices and self.slices.with_newcomer(),
             say=None if self.say is None else np.append(self.say, 1),
-            confidence=self.confidence and self.confidence.with_newcomer(),
         )
 
     def log_joint(self, votes: CodedVotes, weight: Floats | None) -> Floats:
@@ -63,7 +62,7 @@ class AnnotatorModel:
         """Return the untempered log posterior, up to a constant in each row."""
         if votes.annotator is None or (votes.stated is None and self.confidence is None):
             return joint
-        confidence = self.confidence or Confidence.unseen(votes.n_annotators, votes.n_classes)
+        confidence = self.confidence or Confidence()
         return joint + confidence.evidence(votes, self.matrices, weight)
 
     def n_counted(self, votes: CodedVotes, weight: Floats | None) -> Floats:

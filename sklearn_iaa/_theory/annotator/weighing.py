@@ -1,7 +1,6 @@
 """A fitted model's verdict on new votes, in the form of a likelihood and a temperature."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,14 +21,6 @@ class Weigher:
     # Under this correlation, the likelihood gives back the corrected probabilities. Any other
     # makes them sharper or flatter, and changes no label.
     correlation: float
-
-    def with_newcomer(self) -> Self:
-        """Return the same with one more annotator, who is taken to be average."""
-        model, correction = self.model.with_newcomer(), self.correction
-        if correction is not None:
-            space = replace(correction.space, confidence=model.confidence)
-            correction = replace(correction, space=space)
-        return replace(self, model=model, correction=correction)
 
     def weigh(self, votes: CodedVotes, prior: Floats, correlation: float) -> tuple[Floats, Floats]:
         """Return log P(votes | class), of shape (n_items, n_classes), and the temperatures."""
