@@ -41,7 +41,9 @@ class Account:
         self.sheet, self.encoding = document.sheet, document.encoding
         self.is_history, self.spec, self.options = plan.is_history, spec, plan.options
         # The columns of a wide table's votes are the annotators, and are not listed again.
-        roles = spec.roles | ({"label": []} if spec.layout in ("wide", "transposed") else {})
+        roles: dict[str, list[str]] = spec.roles | (
+            {"label": []} if spec.layout in ("wide", "transposed") else {}
+        )
         self.columns = {r: n[0] if len(n) == 1 else n for r, n in roles.items() if n}
         self.skipped, self.has_row_numbers = +document.skipped, spec.has_row_numbers
         self.ignored_columns = [name for name in poll.ignored_columns if name != PARENT]
@@ -73,7 +75,8 @@ class Account:
     def text_columns(self) -> list[str]:
         """The ignored columns that hold each item's text or address."""
         names = self.data_fields if self.layout in TOOLS else self.ignored_columns
-        first, found = np.unique(self.poll.items.codes, return_index=True)[1] if names else [], []
+        first = np.unique(self.poll.items.codes, return_index=True)[1] if names else None
+        found: list[str] = []
         for name in (name for name in names if name not in self.item_columns):
             its = Profile(cells(self.poll.fields, name)[first])
             is_text = its.fault == "free text" or (_names.is_content(name) and not its.recurs)

@@ -38,7 +38,8 @@ def _added(options: Options, way: dict[str, Any]) -> Options:
     given = options.gold if isinstance(options.gold, list | tuple) else [options.gold]
     gold = {"gold": [*given, way["gold"]]} if "gold" in way else {}
     marks = {"missing_values": as_list(way["missing_values"])} if "missing_values" in way else {}
-    return replace(options, **way | gold | marks)
+    changes: dict[str, Any] = way | gold | marks
+    return replace(options, **changes)
 
 
 def try_ways(

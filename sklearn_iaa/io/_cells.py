@@ -19,7 +19,9 @@ from .._messages import advise, preview
 _EDGES = " \t\r\n\xa0\u200b\u200e\u200f\u2009\u202f\u3000\ufeff\x1a"
 # Three zeros after the point could be thousands, and a leading zero marks a code.
 _WHOLE = re.compile(r"[-+]?(0|[1-9][0-9]*)([.,]0{1,2}|([.,][0-9]+)?[eE][-+][0-9]{1,2})?")
-_FRACTION = re.compile(r"[-+]?[0-9]*[.,][0-9]+([eE][-+]?[0-9]{1,2})?")
+_FRACTION = re.compile(
+    r"[-+]?([0-9]*[.,][0-9]+([eE][-+]?[0-9]{1,2})?|[0-9](\.[0-9]+)?[eE]-[0-9]{1,3})"
+)
 _LONGEST_NUMBER = 25
 _FULL_WIDTH_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x2212: ord("-")}
 # NumPy prints a list without commas, as in ['a' 'b'].

@@ -116,7 +116,7 @@ def listed(known: Iterable[str], given: Any) -> list[str]:
     A name with ``*`` or ``?`` stands for the known names that fit it, and one that starts with
     ``!`` takes names away again. A name that fits nothing is returned as it is.
     """
-    known, names = list(known), []
+    known, names = list(known), list[str]()
     is_joined = isinstance(given, str) and given not in known
     for name in split_list(given) if is_joined else map(str, as_list(given)):
         pattern = name.removeprefix("!").casefold().replace("[", "[[]")

@@ -50,7 +50,7 @@ def with_notes(votes: Annotations, **notes: Any) -> Annotations:
 
 
 def _refuse_orphans(cast: pd.DataFrame, question: Question) -> None:
-    ways = {
+    ways: dict[str, list[dict[str, Any]]] = {
         "item": [{"item": ROW_NUMBER}] * question.has_row_per_item,
         "annotator": [{"anonymous": True}],
     }

@@ -81,6 +81,12 @@ def test_a_value_that_is_no_probability_names_its_row(save, value, message):
         read_annotations(save(table), proba="p_*")
 
 
+def test_very_small_probabilities(save):
+    path = save("id,judge,p0,p1\n1,a,5e-05,0.99995\n1,b,1,1.5E-120\n2,a,0.5,0.5\n2,b,0,1\n")
+    found = read_annotations(path, proba="p*").to_long()["proba_0"]
+    assert_allclose(found, [5e-05, 1, 0.5, 0])
+
+
 def test_a_scale_is_no_percentage(save):
     with pytest.raises(ValueError, match="scale such as 1 to 5"):
         read_annotations(save(LONG.assign(sure=1 + LONG.index % 5)), confidence="sure")
@@ -103,4 +109,8 @@ def test_a_judge_that_is_sampled_several_times_is_one_voter():
     votes = read_annotations(table)
     assert votes.annotators.tolist() == ["gpt"]
     assert_allclose(votes.counts, pd.crosstab(table["id"], table["label"]) / 5)
+    with pytest.raises(
+        ValueError, match=r"item='id', annotator='judge', label='label' +# 150 votes"
+    ):
+        read_annotations(table.assign(sample=table.index % 5))
     assert Project(table).labels()["confidence"].mean() < 0.9

@@ -69,6 +69,17 @@ def test_a_column_that_could_be_a_voter_or_not_is_a_reason_to_ask(save, name):
     assert found[f"--annotators Ann,Bo,Cy,{name}"] == (4 * N, N, 4, 3)
 
 
+def test_a_panel_beside_models_that_answer_is_a_reason_to_ask(save):
+    answers = np.array(list("ABC"))[noisy(truth=TRUTH[ROWS // 3])]
+    table = WIDE.assign(id=ROWS // 3, model=np.array(["p", "q", "r"])[ROWS % 3], answer=answers)
+    assert offered(save(table))["--item id,model --annotators Ann,Bo,Cy"] == RIGHT
+
+
+def test_questions_that_go_together_are_no_panel(save):
+    table = LONG.rename(columns={"label": "seen"}).assign(heard=LONG["label"])
+    assert list(read_questions(save(table))) == ["seen", "heard"]
+
+
 def test_a_column_in_other_words_is_not_dropped_in_silence(save):
     with pytest.raises(ValueError, match="'Dee' follows the votes"):
         read_annotations(save(WIDE.assign(Dee=np.array(list("CDE"))[noisy(0.9)])))

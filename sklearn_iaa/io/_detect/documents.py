@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,7 @@ class Piped(NamedTuple):
     files: dict[str, bytes]
 
 
-Source = Path | Piped | pd.DataFrame
+Source: TypeAlias = Path | Piped | pd.DataFrame
 
 
 def _text(name: str, data: bytes, options: Options) -> tuple[str, str]:
@@ -132,7 +132,7 @@ def _unwrapped(value: Any) -> list[Any]:
 
 def _from_json(value: Any, path: str | None) -> Document:
     """Return the records at a path; by default the outermost, or the most that an object wraps."""
-    steps, walked, outer = path.split(".") if path else [], [], {}
+    steps, walked, outer = path.split(".") if path else [], list[Any](), dict[str, Any]()
     while isinstance(value, dict) and value:
         sizes = {k: len(v) for k, v in value.items() if isinstance(v, list | dict)}
         largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:2]
@@ -183,7 +183,7 @@ def _sheets(data: bytes, options: Options, every: bool) -> list[Document]:
 
     grids = workbook.read_grids(data, choose)
     if options.sheet is None:
-        cells = {n: np.sum(list(map(filled, g)) or [[0]], axis=0) for n, g in grids.items()}
+        cells = {n: sum(map(filled, g), np.zeros(1, int)) for n, g in grids.items()}
         tables = [n for n, per_row in cells.items() if (per_row > (not every)).sum() > (not every)]
         grids = {name: grids[name] for name in tables or list(grids)[:1]}
     documents = []
@@ -247,7 +247,7 @@ def _tables_in_zip(files: dict[str, bytes]) -> list[str]:
 def load(source: Source, options: Options, *, every: bool = False) -> list[Document]:
     """Return a source's tables. With ``every``, a workbook gives all its sheets unasked."""
     if isinstance(source, pd.DataFrame):
-        return [replace(from_frame(source, options), name="the data frame", format="frame")]
+        return [replace(from_frame(source, options), name="a data frame", format="frame")]
     if isinstance(source, Path) and source.is_dir():
         document = from_frame(frames.read_folder(source), options)
         return [replace(document, name=source.name, format="parquet")]

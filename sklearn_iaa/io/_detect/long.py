@@ -117,6 +117,8 @@ class _Trial:
             could = self.varying(voter, could)
         elif who is None and n_pairs(item):  # unlike names, labels are sometimes equal
             could = [name for name in could if n_pairs(item, self.codes(name))]
+        if who and survey[who].n_distinct == 1:  # a judge that was sampled can agree with itself
+            voter = self.codes(None)
         varying, most = self.varying(item, could), max(n_groups(item), FEW) / 2
         steady = [n for n in could if n not in varying and survey[n].n_distinct <= most]
         found = {name: agreement(item, self.labels(name), voter) for name in known + varying}
@@ -166,7 +168,12 @@ class _Trial:
             return
         if not (who or found.n_pairs or survey.asked or survey.options.anonymous):
             return  # one annotator's file, which is read as a wide table
-        if not (has_ids or _names.is_item(names[0]) or (is_named and known)):
+        # Beside a column that names every row, another with a usual name may only group the items.
+        has_row_ids = any(survey[name].is_unique for name in _names.find(survey.free, "item"))
+        is_item = has_ids or (
+            _names.is_item(names[0]) and (known or not (has_row_ids and found.n_pairs))
+        )
+        if not (is_item or (is_named and known)):
             trust = Trust.GUESSED
         elif doubt or not (known or (is_person and (found.n_pairs or survey[str(who)].recurs))):
             trust = Trust.PLAIN
@@ -225,8 +232,8 @@ def long_readings(survey: Survey) -> Iterator[Reading]:
     usual = _names.find([name for name in survey.free if name not in known], "annotator")
     usual = [survey.annotator] if survey.annotator else [n for n in usual if not is_voter(n)]
     free, seen = [name for name in survey.free if name not in known + usual], set()
-    seeds = [(name,) for name in _seeds(survey, free, bool(usual))] or [()] * bool(survey.labels)
-    for seed in seeds if survey.item is None else [survey.item]:
+    seeds: list[Names] = [(name,) for name in _seeds(survey, free, bool(usual))]
+    for seed in [survey.item] if survey.item is not None else seeds or [()] * bool(survey.labels):
         trial = _Trial(survey, seed, known)
         for who in trial.annotators(usual):
             for names, doubt in trial.items(who, who in usual):

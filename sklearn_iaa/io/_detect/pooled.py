@@ -49,7 +49,7 @@ def _counts(survey: Survey, names: list[str], found: Agreement, trust: Trust) ->
 
 def _count_columns(survey: Survey) -> dict[str, Ints]:
     """Return the columns of whole numbers. A few faulty cells are refused later, by their row."""
-    ids, found = [*_names.find(survey.open, "item"), survey.first], {}
+    ids, found = [*_names.find(survey.open, "item"), survey.first], dict[str, Ints]()
     for name in survey.open:
         has_digits = any(map(str.isdecimal, survey[name].top)) or survey[name].is_numeric
         if has_digits and not (_names.is_id(name) or (name in ids and survey[name].is_unique)):

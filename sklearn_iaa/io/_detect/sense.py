@@ -153,11 +153,18 @@ def _is_outdone(reading: Reading, other: Reading) -> bool:
     if theirs.n_pairs and not own.n_pairs:
         return True
     if reading.trust == Trust.GUESSED < other.trust and theirs.n_pairs:
-        is_simple = len(reading.spec.item) == 1 and reading.spec.columns("who")
+        who = [name for name in reading.spec.columns("who") if reading.survey[name].recurs]
+        is_simple = len(reading.spec.item) == 1 and who
         return not (own.is_clear and (is_simple or not other.spec.item))
     # Beside the usual names, only a better panel among the other columns is a rival.
-    if other.trust == Trust.SIGNED and reading.spec.columns("who") != other.spec.columns("who"):
-        return not (own.beats(theirs) if theirs.is_clear else own.is_clear)
+    signed = other.spec.columns("who") if other.trust == Trust.SIGNED else []
+    if signed and reading.spec.columns("who") != signed:
+        # A "model" or a "user" may as well have written what the panel judges.
+        if not _names.find(signed, "person"):
+            return not own.is_clear
+        # One person's answers to several questions may well be alike.
+        are_questions = set(reading.spec.columns("label")) <= set(other.spec.columns("label"))
+        return are_questions or not (own.beats(theirs) if theirs.is_clear else own.is_clear)
     return theirs.beats(own) and not own.is_clear
 
 

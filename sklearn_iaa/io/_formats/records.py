@@ -70,7 +70,7 @@ def flat(record: dict[str, Any]) -> dict[str, Any]:
     """Lift the keys of inner objects, so that {"votes": {"a": "x"}} is {"votes.a": "x"}."""
     if dict not in map(type, record.values()):
         return record
-    lifted = {}
+    lifted: dict[str, Any] = {}
     for key, value in record.items():
         inner = flat(value).items() if isinstance(value, dict) else None
         lifted |= {key: value} if inner is None else {f"{key}.{name}": v for name, v in inner}
