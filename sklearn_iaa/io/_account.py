@@ -29,7 +29,7 @@ def texts_by_item(item: Categorical, column: Categorical, n_items: int) -> Any:
 
 def each_once(ids: Categorical) -> Categorical:
     """Return the ids that are not empty, with their texts in the order of their first rows."""
-    return compact(ids if filled(ids).all() else ids[filled(ids)])
+    return compact(ids if (is_filled := filled(ids)).all() else ids[is_filled])
 
 
 class Account:

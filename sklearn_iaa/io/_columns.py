@@ -127,9 +127,8 @@ def says(column: Categorical, word: str) -> Bools:
 
 def filled(column: Categorical) -> Bools:
     """Mark the rows that are not empty."""
-    if "" not in column.categories:
-        return np.ones(len(column), dtype=bool)
-    return column.codes != column.categories.get_loc("")
+    empty = np.flatnonzero(texts(column) == "")
+    return column.codes != empty[0] if len(empty) else np.ones(len(column), dtype=bool)
 
 
 def only(column: Categorical, rows: Bools) -> Categorical:

@@ -21,7 +21,7 @@ from .._forms import Choice, Document
 from .._options import Options
 from .header import TOP_ROWS, below_header, named, refuse_short_header
 
-_TOP_BYTES = 2**20
+_TOP_BYTES = 2**16
 # Excel's hint at the delimiter, on a line of its own.
 _HINT = re.compile(r'\A"?sep=."?(?=[\r\n])')
 _PAPERWORK = re.compile(r"(?i)(read.?me|licen[cs]e|copying|changelog|citation|codebook|guideline)")
@@ -55,8 +55,8 @@ def _widths(data: bytes, delimiter: str) -> list[int]:
     """Return the number of cells in each of the top rows; 0 for an empty line."""
     mark = delimiter.encode()
     ends = mark if mark == b" " else mark + b",;\t|"
-    lines = delimited.without_quoted_cells(data[:_TOP_BYTES], ends)[0].splitlines()
-    lines = lines[: min(TOP_ROWS, max(len(lines) - (len(data) > _TOP_BYTES), 1))]
+    top = data[: data.find(b"\n", _TOP_BYTES) + 1 or len(data)]
+    lines = delimited.without_quoted_cells(top, ends)[0].splitlines()[:TOP_ROWS]
     return [len(line.split() if mark == b" " else line.split(mark)) * bool(line) for line in lines]
 
 
