@@ -1,57 +1,72 @@
 """Classifiers trained on real votes and scored on clean test sets, with one setting for all."""
 
 import argparse
+import time
 import warnings
 from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import product
 from pathlib import Path
+from timeit import repeat
 
 import numpy as np
 import pandas as pd
 from real_data import RUNS, Task, load_task, show
 from records import run_all
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score, f1_score
 from sklearn.model_selection import KFold
 
-from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, PosteriorLabeler, SoftLabelClassifier
+from sklearn_iaa import Annotations, NoiseTransitionEstimator, PosteriorLabeler, SoftLabelClassifier
+from sklearn_iaa.datasets import simulate_votes
 from sklearn_iaa.inspection import label_issues
 from sklearn_iaa.model_selection import cross_val_predict_proba
 
-SMALL, TEXT = ["music", "labelme"], ["polarity", "amazon_isbook"]
-LOSSES = ["random", "majority", "average", "posterior", "backward", "forward", "likelihood"]
-PER_ANNOTATOR = {"noise": AnnotatorNoiseEstimator()}
+SMALL, TEXT, RARE = ["music", "labelme"], ["polarity", "amazon_isbook"], ["simulated", "cat or not"]
+LOSSES = ["random", "majority", "average", "posterior", "backward", "forward"]
 FOLDS = KFold(5, shuffle=True, random_state=0)
 # The share of the items, most suspect first, that a person would check.
 CHECKED = 0.05
 
 # The options of each method, by the name that it has in the tables.
 REGRESSIONS = {
-    **{targets: {"targets": targets} for targets in LOSSES[:4]},
-    "posterior, refine=1": {"refine": 1},
-    "per annotator": PER_ANNOTATOR,
-    "per annotator, refine=1": PER_ANNOTATOR | {"refine": 1},
+    "default": {},
+    "refine=0": {"refine": 0},
+    "majority": {"targets": "majority"},
+    "average": {"targets": "average"},
     "gold labels": {},
-    "one vote, as clean": {},
-    "one vote, refine=1": {"refine": 1},
-    "one vote, refine=3": {"refine": 3},
+    "one vote, default": {},
+    "one vote, refine=0": {"refine": 0},
 }
 NETWORKS = {
-    **{loss: {"loss": loss} for loss in LOSSES},
-    "likelihood, refine": {"refine": True},
-    "per annotator": PER_ANNOTATOR,
-    "per annotator, mixup": PER_ANNOTATOR | {"mixup": 1},
-    "per annotator, refine without mixup": PER_ANNOTATOR | {"refine": True, "mixup": 0},
-    "per annotator, refine": PER_ANNOTATOR | {"refine": True},
+    "default": {},
+    "refine=False": {"refine": False},
+    "majority": {"loss": "majority"},
     "gold labels": {},
-    "gold labels, refine": {"refine": True},
-    "one vote, as clean": {},
-    "one vote, as clean, mixup": {"mixup": 1},
-    "one vote, refine without mixup": {"refine": True, "mixup": 0},
-    "one vote, refine": {"refine": True},
+    "one vote, default": {},
+    "one vote, refine=False": {"refine": False},
 }
+# The paper's losses go with one noise matrix for all annotators.
+SHARED = {"noise": NoiseTransitionEstimator(), "refine": False}
+BY_LOSS = {f"loss={loss}": SHARED | {"loss": loss} for loss in [*LOSSES, "likelihood"]}
 
-task_named = cache(load_task)
+
+@cache
+def task_named(name: str) -> Task:
+    if name == "simulated":
+        # One item in twenty is positive, and each of three annotators is right 85% of the time.
+        rng = np.random.RandomState(0)
+        y = (rng.uniform(size=24_000) < 0.05).astype(int)
+        X = rng.normal(size=(len(y), 10)) + 3 * np.outer(y, np.eye(10)[0])
+        votes = simulate_votes(y[:4000], [[0.85, 0.15], [0.15, 0.85]], random_state=0)
+        return Task(X[:4000], votes, y[:4000], X[4000:], y[4000:], LogisticRegression())
+    if name != "cat or not":
+        return load_task(name)
+    X, votes, gold, X_test, y_test, model = load_task("cifar10n")
+    table, cat = votes[:8000].to_long(), 3
+    votes = Annotations.from_long(table.assign(label=(table["label"] == cat).astype(int)))
+    return Task(X[:8000], votes, (gold[:8000] == cat) * 1, X_test, (y_test == cat) * 1, model)
 
 
 def labels_for(method: str, task: Task, seed: int) -> Annotations | np.ndarray:
@@ -82,19 +97,53 @@ def regression(*, method: str, name: str, seed: int) -> dict:
     else:
         labels = crowdlab(task, out_of_fold(name))["consensus_label"].to_numpy(int)
         model = clone(task.model).fit(task.X, labels)
-    return {"figure": model.score(task.X_test, task.y_test), "labels": np.mean(labels == task.gold)}
+    metric = f1_score if name in RARE else accuracy_score
+    figure = metric(task.y_test, model.predict(task.X_test))
+    return {"figure": figure, "labels": np.mean(labels == task.gold)}
+
+
+def cost(*, method: str, name: str, seed: int) -> dict:
+    """Return the default's CPU time over another fit's, each at its best of three."""
+    task = task_named(name)
+
+    def seconds(model: BaseEstimator, y: object) -> float:
+        return min(
+            repeat(lambda: model.fit(task.X, y), timer=time.process_time, number=1, repeat=3)
+        )
+
+    other = seconds(clone(task.model), task.votes.majority)
+    if method in REGRESSIONS:
+        other = seconds(SoftLabelClassifier(task.model, **REGRESSIONS[method]), task.votes)
+    return {"figure": seconds(SoftLabelClassifier(task.model), task.votes) / other}
+
+
+def together(*, method: str, name: str, seed: int) -> dict:
+    """Return the accuracy of the labels from people, a model's probabilities, or both."""
+    task = task_named(name)
+    folds = KFold(5, shuffle=True, random_state=seed)
+    model = SoftLabelClassifier(task.model) if method.endswith("ours") else task.model
+    proba = cross_val_predict_proba(model, task.X, task.votes, cv=folds)
+    if method.startswith("the model"):
+        labels = proba.argmax(axis=1)
+    elif method.startswith("cleanlab"):
+        labels = crowdlab(task, proba)["consensus_label"].to_numpy(int)
+    else:
+        votes = task.votes if method == "people alone" else task.votes.with_proba({"model": proba})
+        labels = PosteriorLabeler().fit_predict(votes)
+    return {"figure": np.mean(labels == task.gold)}
 
 
 def network(*, method: str, name: str, seed: int) -> dict:
     task = task_named(name)
     y = labels_for(method, task, seed)
-    if method not in NETWORKS:
+    options = (NETWORKS | BY_LOSS).get(method)
+    if options is None:
         from learning_peers import peer_accuracy
 
         return {"figure": peer_accuracy(method, task, y, seed)}
     from sklearn_iaa.nn import NoisyNetClassifier
 
-    model = NoisyNetClassifier(**NETWORKS[method], random_state=seed).fit(task.X, y)
+    model = NoisyNetClassifier(**options, random_state=seed).fit(task.X, y)
     return {"figure": model.score(task.X_test, task.y_test)}
 
 
@@ -109,19 +158,16 @@ def suspects(*, method: str, name: str, seed: int) -> dict:
     from cleanlab.rank import get_label_quality_scores
 
     task = task_named(name)
-    if method.startswith("label_issues"):
-        model = task.model
-        if method.endswith("per annotator"):
-            model = SoftLabelClassifier(model, **PER_ANNOTATOR)
-        table = label_issues(model, task.X, task.votes, cv=FOLDS).sort_index()
+    if method == "label_issues":
+        table = label_issues(task.model, task.X, task.votes, cv=FOLDS).sort_index()
         labels, trust = table["label"].to_numpy(), -table["probability_wrong"].to_numpy()
     elif method == "cleanlab, CROWDLAB":
         table = crowdlab(task, out_of_fold(name), consensus_method="majority_vote")
         labels, trust = table["consensus_label"].to_numpy(int), table["consensus_quality_score"]
     elif method.startswith("cleanlab"):
-        labels = np.asarray(task.votes)
-        if method.endswith("per annotator"):
-            labels = PosteriorLabeler(**PER_ANNOTATOR).fit_predict(task.votes)
+        labels = task.votes.majority
+        if method.endswith("our labels"):
+            labels = PosteriorLabeler().fit_predict(task.votes)
         trust = get_label_quality_scores(labels, out_of_fold(name))
     else:
         proba = PosteriorLabeler().fit_predict_proba(task.votes)
@@ -145,12 +191,35 @@ TABLES: dict[str, tuple[str, Callable[..., dict], Callable[[], Iterable[str]], l
         SMALL + TEXT,
         3,
     ),
-    "networks": ("Networks: test accuracy", network, lambda: NETWORKS, SMALL, 5),
+    "rare": ("A rare class: test F1", regression, lambda: list(REGRESSIONS)[:5], RARE, 3),
+    "time": (
+        "The default's time over that of",
+        cost,
+        lambda: ["refine=0", "a plain fit on the majority vote"],
+        SMALL + TEXT + RARE,
+        1,
+    ),
+    "together": (
+        "People and a model together: accuracy of the labels",
+        together,
+        lambda: [
+            "people alone",
+            *(
+                f"{method}, {trained}"
+                for trained in ("trained on the majority", "trained as ours")
+                for method in ("the model alone", "with_proba", "cleanlab CROWDLAB")
+            ),
+        ],
+        SMALL,
+        3,
+    ),
+    "networks": ("Networks: test accuracy", network, lambda: NETWORKS, SMALL, 3),
+    "losses": ("Networks by loss: test accuracy", network, lambda: BY_LOSS, SMALL, 5),
     "peers": ("Other methods on that network: test accuracy", network, peers, SMALL, 5),
     "larger": (
         "Networks on larger sets: test accuracy",
         network,
-        lambda: ["likelihood", "per annotator", "per annotator, refine"],
+        lambda: ["default"],
         ["cifar10n", *TEXT],
         1,
     ),
@@ -158,14 +227,13 @@ TABLES: dict[str, tuple[str, Callable[..., dict], Callable[[], Iterable[str]], l
         f"Label issues: the share of wrong labels among the {CHECKED:.0%} most suspect",
         suspects,
         lambda: [
+            "label_issues",
             "the votes alone",
+            "cleanlab, on our labels",
             "cleanlab, on the majority vote",
             "cleanlab, CROWDLAB",
-            "label_issues",
-            "cleanlab, per annotator",
-            "label_issues, per annotator",
         ],
-        ["cifar10n", *SMALL],
+        [*SMALL, "cat or not"],
         1,
     ),
 }

@@ -21,7 +21,7 @@ X_test, y_test = make_bands(5000, prior=PRIOR, random_state=1)
 
 # A data set's makers publish the majority of three simulated votes, and their kappa.
 votes = simulate_votes(y, [[0.7, 0.3], [0.3, 0.7]], n_annotators=3, random_state=0)
-labels, kappa = np.asarray(votes), fleiss_kappa(votes)
+labels, kappa = votes.majority, fleiss_kappa(votes)
 
 noise = KnownNoise(kappa=kappa, prior=PRIOR, aggregation="majority", n_annotators=3)
 for loss in "majority", "forward", "backward":

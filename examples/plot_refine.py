@@ -3,8 +3,8 @@ One vote an item
 ================
 
 Each item gets one vote, from one of five simulated annotators. Three of them mostly take green
-for blue, and with no second vote their agreement cannot show it. The features can: ``refine``
-notices who departs from the classifier's predictions, and in which way.
+for blue, and with no second vote their agreement cannot show it. The features can: ``refine``,
+which is on by default, notices who departs from the classifier's predictions, and in which way.
 """
 
 import warnings
@@ -27,14 +27,14 @@ colour_blind = [careful[0], [0.8, 0.15, 0.05], careful[2]]
 votes = simulate_votes(y, [careful] * 2 + [colour_blind] * 3, votes_per_item=1, random_state=0)
 
 _, axes = plt.subplots(1, 2, figsize=(9, 4), sharex=True, sharey=True, layout="constrained")
-for ax, refine in zip(axes, (0, 3), strict=True):
+for ax, refine in zip(axes, (0, "auto"), strict=True):
     # Without refine, a warning says that single votes are taken as clean.
     with warnings.catch_warnings(action="ignore", category=InputWarning):
-        model = SoftLabelClassifier(LogisticRegression(), refine=refine, random_state=0)
+        model = SoftLabelClassifier(LogisticRegression(), refine=refine)
         model.fit(X, votes)
     labels = model.classes_[model.label_proba_.argmax(axis=1)]
     ax.scatter(*X.T, c=[f"tab:{label}" for label in labels], s=10)
     ax.set_title(
-        f"Training labels with refine={refine}\ntest accuracy {model.score(X_test, y_test):.2f}"
+        f"Training labels with refine={refine!r}\ntest accuracy {model.score(X_test, y_test):.2f}"
     )
 plt.show()

@@ -48,6 +48,6 @@ model = NoisyNetClassifier(
 )
 model.fit(tokenizer(texts, padding=True), votes)
 
-print(f"The majority vote is right for {np.mean(np.asarray(votes) == topics):.0%} of the messages")
+print(f"The majority vote is right for {np.mean(votes.majority == topics):.0%} of the messages")
 accuracy = model.score(tokenizer(test_texts, padding=True), test_topics)
 print(f"The encoder is right for {accuracy:.0%} of new ones")
