@@ -122,7 +122,8 @@ def together(*, method: str, name: str, seed: int) -> dict:
     task = task_named(name)
     folds = KFold(5, shuffle=True, random_state=seed)
     model = SoftLabelClassifier(task.model) if method.endswith("ours") else task.model
-    proba = cross_val_predict_proba(model, task.X, task.votes, cv=folds)
+    y = task.gold if method.endswith("true labels") else task.votes
+    proba = cross_val_predict_proba(model, task.X, y, cv=folds)
     if method.startswith("the model"):
         labels = proba.argmax(axis=1)
     elif method.startswith("cleanlab"):
@@ -205,13 +206,13 @@ TABLES: dict[str, tuple[str, Callable[..., dict], Callable[[], Iterable[str]], l
         lambda: [
             "people alone",
             *(
-                f"{method}, {trained}"
-                for trained in ("trained on the majority", "trained as ours")
+                f"{method}, trained {trained}"
+                for trained in ("on the majority", "as ours", "on the true labels")
                 for method in ("the model alone", "with_proba", "cleanlab CROWDLAB")
             ),
         ],
         SMALL,
-        3,
+        1,
     ),
     "networks": ("Networks: test accuracy", network, lambda: NETWORKS, SMALL, 3),
     "losses": ("Networks by loss: test accuracy", network, lambda: BY_LOSS, SMALL, 5),

@@ -4,7 +4,8 @@ One vote an item
 
 Each item gets one vote, from one of five simulated annotators. Three of them mostly take green
 for blue, and with no second vote their agreement cannot show it. The features can: ``refine``,
-which is on by default, notices who departs from the classifier's predictions, and in which way.
+which is on by default, notices who departs from the classifier's predictions, and in which
+way. A bias as strong as this one takes more rounds than the default's two.
 """
 
 import warnings
@@ -26,8 +27,8 @@ careful = 0.85 * np.eye(3) + 0.05
 colour_blind = [careful[0], [0.8, 0.15, 0.05], careful[2]]
 votes = simulate_votes(y, [careful] * 2 + [colour_blind] * 3, votes_per_item=1, random_state=0)
 
-_, axes = plt.subplots(1, 2, figsize=(9, 4), sharex=True, sharey=True, layout="constrained")
-for ax, refine in zip(axes, (0, "auto"), strict=True):
+_, axes = plt.subplots(1, 3, figsize=(11, 4), sharex=True, sharey=True, layout="constrained")
+for ax, refine in zip(axes, (0, "auto", 5), strict=True):
     # Without refine, a warning says that single votes are taken as clean.
     with warnings.catch_warnings(action="ignore", category=InputWarning):
         model = SoftLabelClassifier(LogisticRegression(), refine=refine)
