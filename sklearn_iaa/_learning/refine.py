@@ -60,7 +60,7 @@ class Refinement:
     the predictions make to those matrices. A mere guess at the noise is replaced.
 
     ``proba`` holds each row's class probabilities by its votes alone. Without ``by_noise``, they
-    did not come from the noise model, and no matrices are fitted.
+    are taken as they are, and no matrices are fitted.
     """
 
     def __init__(

@@ -73,7 +73,11 @@ def label_issues(
     predicted, columns = out_of_fold_proba(classifier, X, target, cv=cv, n_jobs=n_jobs)
     predicted = widen(predicted[rows].astype(float), columns, classes)
 
-    proba = Refinement(supervision, rows, evidence.posterior()[rows]).posterior(predicted)
+    # The annotators are judged again only where their noise was a guess.
+    refinement = Refinement(
+        supervision, rows, evidence.posterior()[rows], by_noise=supervision.noise_is_guess
+    )
+    proba = refinement.posterior(predicted)
     label = parts_of(evidence).best_codes()[rows]
     # Summing the other classes keeps the order among chances that are close to 0.
     wrong = np.where(label[:, None] == np.arange(len(classes)), 0, proba).sum(axis=1)
