@@ -46,7 +46,7 @@ class PosteriorLabeler(Versioned, TransformerMixin, BaseEstimator):
     >>> labeler.predict([["dog", "cat", "dog"]])
     array(['dog'], dtype=object)
     >>> labeler.predict_proba([["dog", "cat", "dog"]]).round(2)
-    array([[0.16, 0.84]])
+    array([[0.14, 0.86]])
     """
 
     def __init__(self, noise: Any = None) -> None:

@@ -9,8 +9,8 @@ from scipy.special import logsumexp
 from .._arrays import Floats
 from .._theory.annotator.correction import Correction
 from .._theory.annotator.matrices import AnnotatorMatrices
-from .._theory.annotator.model import AnnotatorModel, temperature
-from .._theory.posterior import softmax, vote_shares
+from .._theory.annotator.model import AnnotatorModel
+from .._theory.posterior import softmax, temperature, vote_shares
 from .._votes.coded import CodedVotes
 
 

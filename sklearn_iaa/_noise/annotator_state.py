@@ -23,7 +23,7 @@ _KEYS: dict[type, tuple[str, ...]] = {
     Cells: ("annotator", "truth", "label", "value"),
     Twins: ("first", "second", "correlation", "overlap"),
     Slices: ("log_ratio", "redundancy"),
-    Confidence: ("cells", "usual", "belief"),
+    Confidence: ("cells", "usual", "belief", "proven"),
     Weights: (
         *("sharpen", "bias", "confusion", "trust", "scale", "slope"),
         *("sureness", "own_sureness"),

@@ -93,6 +93,11 @@ def softmax(scores: Floats) -> Floats:
     return top + np.log(total)
 
 
+def temperature(n_votes: Floats, correlation: float) -> Floats:
+    """Return how many times less ``n_votes`` equally correlated votes say than independent ones."""
+    return 1 + correlation * np.maximum(n_votes - 1, 0)
+
+
 def posterior(log_joint: Floats, temperature: Floats) -> Floats:
     """Return tempered probabilities, in place, with ties made exact."""
     log_joint -= row_max(log_joint)[:, None]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from real_data import fit_quietly, scores
 from scipy.special import expit, softmax
+from simulated_projects import vote
 
 from sklearn_iaa import Annotations, NoiseTransitionEstimator, PosteriorLabeler
 
@@ -95,6 +96,17 @@ def test_a_voters_usual_runner_up_does_not_count_twice():
         for columns in (None, {0: "a", 1: "b", 2: "c"})
     )
     assert_allclose(plain, stated, atol=1e-9)
+
+
+def test_a_model_is_heard_among_people_who_share_their_mistakes(monkeypatch):
+    truth, stated, _ = judges(0, signals=[1.8])
+    rng = np.random.default_rng(1)
+    seen = vote(rng, truth.to_numpy(), 3, 0.85)
+    people = np.column_stack([vote(rng, seen, 3, 0.7) for _ in range(5)])
+    votes = Annotations.from_wide(people).with_proba({"model": stated[0]})
+    heard = scored(votes, truth)["accuracy"]
+    monkeypatch.setattr("sklearn_iaa._theory.annotator.confidence._SPARED", 0)
+    assert heard > scored(votes, truth)["accuracy"] + 0.02
 
 
 def test_a_single_judge_keeps_its_labels_and_their_ranking():

@@ -4,6 +4,7 @@ A voter's matrix says what their average vote is worth. Stated probabilities the
 away from that average, so a voter whose confidence never changes casts plain votes.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from ..._arrays import Floats, Ints
 from ..._votes.blocks import SumOverBlocks
 from ..._votes.coded import CodedVotes, Stated
+from ..posterior import temperature
 from .matrices import Matrices
 from .start import count_labels
 
@@ -22,6 +24,8 @@ _FULL_SLOPE = 0.5
 _FIRST_BELIEF, _FIRST_WEIGHT = 0.5, 1.5
 # Departures are measured against the usual margin, or against this if that is less.
 _LEAST_MARGIN = 0.5
+# From 0 to 1: how much of the plain votes' temperature a voter with proven confidence is spared.
+_SPARED = 0.5
 
 
 class Departures(NamedTuple):
@@ -29,16 +33,17 @@ class Departures(NamedTuple):
 
     vote: Ints  # (n,): positions among the votes
     value: Floats  # (n, n_classes), in units of the usual margin
-    belief: Floats  # (n,)
+    place: Ints  # (n,): among the cells of the Confidence, or -1
 
 
 class Confidence(NamedTuple):
     """What is known of the voters' stated probabilities. By default, nothing is."""
 
-    # (n_cells,), ascending: annotator * n_classes + label, for the labels that they stated.
+    # (n_cells,), ascending: annotator * n_classes + label, for the labels that they were unsure of.
     cells: Ints = np.zeros(0, int)
     usual: Floats = np.zeros((0, 1))  # (n_cells, n_classes): the mean of their log scores
     belief: Floats = np.zeros(0)  # (n_cells,): from 0 to 1, how far that voter's confidence counts
+    proven: Floats = np.zeros(0)  # (n_cells,): the part of it that the other voters have borne out
 
     def departures(self, votes: CodedVotes) -> Departures:
         """Return those of all votes that may depart; anonymous votes cannot."""
@@ -46,23 +51,36 @@ class Confidence(NamedTuple):
         label, is_known = votes.label[vote], place >= 0
         # With any other label, the voter has so far been certain.
         usual = _log_scores(_certain(label, votes.n_classes))
-        belief = np.full(len(vote), _FIRST_BELIEF)
-        usual[is_known], belief[is_known] = (
-            self.usual[place[is_known]],
-            self.belief[place[is_known]],
-        )
+        if is_known.any():
+            usual[is_known] = self.usual[place[is_known]]
         unit = np.maximum(_margins(usual, label), _LEAST_MARGIN)[:, np.newaxis]
-        return Departures(vote, (_log_scores(proba) - usual) / unit, belief)
+        return Departures(vote, (_log_scores(proba) - usual) / unit, place)
 
-    def evidence(self, votes: CodedVotes, matrices: Matrices, weight: Floats | None) -> Floats:
-        """Return what confidence adds to each item's log-likelihood of each class."""
-        vote, value, belief = self.departures(votes)
-        who, label, C = votes.require_annotator()[vote], votes.label[vote], votes.n_classes
-        alone = CodedVotes(np.arange(len(vote) + 1), label, who, None, label, C, votes.n_annotators)
+    def evidence(
+        self,
+        votes: CodedVotes,
+        matrices: Matrices,
+        weight: Floats | None,
+        n_counted: Floats,
+        correlation: float,
+    ) -> Floats:
+        """Return what stated probabilities add to each item's log-likelihood of each class."""
+        vote, value, place = self.departures(votes)
+        who, label, item = votes.require_annotator()[vote], votes.label[vote], votes.item[vote]
+        weight = (votes.weight if weight is None else weight)[vote]
+        alone = replace(votes, indptr=np.arange(len(vote) + 1), label=label, annotator=who)
+        plain = matrices.log_likelihood(alone, np.ones(len(vote)))
         # A vote twice as sure as usual is worth two, so a weak voter's confidence adds little.
-        worth = _margins(matrices.log_likelihood(alone), label).clip(0) * belief
-        worth *= (votes.weight if weight is None else weight)[vote]
-        return sum_by_item(votes, vote, worth[:, np.newaxis] * value)
+        worth = _margins(plain, label).clip(0) * np.append(self.belief, _FIRST_BELIEF)[place]
+        added = worth[:, np.newaxis] * value
+
+        # A model among people shares few of their mistakes, so it is spared some of the
+        # temperature that their votes bring.
+        n_stating = np.bincount(item, weight * (place >= 0), votes.n_items).astype(float)
+        excess = temperature(n_counted, correlation) / temperature(n_stating, correlation) - 1
+        spared = _SPARED * excess.clip(0)[item] * np.append(self.proven, 0)[place]
+        added += spared[:, np.newaxis] * (plain + added)
+        return sum_by_item(votes, vote, weight[:, np.newaxis] * added)
 
 
 def sum_by_item(votes: CodedVotes, vote: Ints, values: Floats) -> Floats:
@@ -74,7 +92,7 @@ def sum_by_item(votes: CodedVotes, vote: Ints, values: Floats) -> Floats:
 
 def fit_confidence(sum_blocks: SumOverBlocks) -> Confidence | None:
     """Measure how sure each voter usually is, and whether the others bear their sureness out."""
-    (by_label,) = sum_blocks(_count_stated)
+    (by_label,) = sum_blocks(_count_unsure)
     if not np.any(by_label):
         return None
     cells = np.flatnonzero(by_label)
@@ -84,8 +102,9 @@ def fit_confidence(sum_blocks: SumOverBlocks) -> Confidence | None:
     covariance, variance = (
         np.bincount(voter, s - x * t / np.maximum(m, 1e-9)) for s, t in [(xy, y), (xx, x)]
     )
-    belief = (covariance / _FULL_SLOPE + _FIRST_WEIGHT * _FIRST_BELIEF) / (variance + _FIRST_WEIGHT)
-    return Confidence(cells, scores / n[:, np.newaxis], belief[voter].clip(0, 1))
+    proven = covariance / _FULL_SLOPE / (variance + _FIRST_WEIGHT)
+    belief = proven + _FIRST_BELIEF * _FIRST_WEIGHT / (variance + _FIRST_WEIGHT)
+    return Confidence(cells, scores / n[:, np.newaxis], *np.clip([belief, proven], 0, 1)[:, voter])
 
 
 def claimed_accuracy(sum_blocks: SumOverBlocks) -> float | None:
@@ -140,11 +159,9 @@ def _margins(scores: Floats, label: Ints) -> Floats:
     return (scores[np.arange(len(label)), label] - scores.mean(axis=1)) * C / max(C - 1, 1)
 
 
-def _count_stated(votes: CodedVotes) -> tuple[Any]:
-    """Count the stated votes by annotator and label, or return 0 if there are none."""
-    if votes.stated is None:
-        return (0,)
-    return count_labels(votes.only(~np.isnan(votes.confidence)))
+def _count_unsure(votes: CodedVotes) -> tuple[Any]:
+    """Count the votes with a probability below 1, by annotator and label; 0 if there are none."""
+    return (0,) if votes.stated is None else count_labels(votes.only(votes.confidence < 1))
 
 
 def _moments(votes: CodedVotes, cells: Ints) -> tuple[Floats, Floats]:
@@ -152,6 +169,8 @@ def _moments(votes: CodedVotes, cells: Ints) -> tuple[Floats, Floats]:
     sums, scores = np.zeros((6, len(cells))), np.zeros((len(cells), votes.n_classes))
     for _, chunk in votes.chunks(max(2**16, len(cells))):
         vote, place, proba = _probabilities(chunk, cells)
+        is_known = place >= 0
+        vote, place, proba = vote[is_known], place[is_known], proba[is_known]
         item, label, weight = chunk.item[vote], chunk.label[vote], chunk.weight[vote]
         others = chunk.n_votes[item] - 1
         x = proba[np.arange(len(vote)), label]

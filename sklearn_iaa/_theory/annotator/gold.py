@@ -11,12 +11,12 @@ from ..._arrays import Floats, Ints, normalize
 from ..._votes.blocks import SumOverBlocks
 from ..._votes.coded import CodedVotes
 from ..._votes.collect import concatenate
-from ..posterior import majority_credit
+from ..posterior import majority_credit, temperature
 from .correction import MOST_CONTENDERS, Correction, fit_correction
 from .counts import count_against
 from .features import choose_features, log_floored
 from .fit import AnnotatorFit
-from .model import AnnotatorModel, temperature
+from .model import AnnotatorModel
 from .shrinkage import fit_matrices
 from .skill import counted_skills
 from .slices import fit_slices

@@ -7,16 +7,11 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._votes.coded import CodedVotes
-from ..posterior import log_joint, log_total, softmax
+from ..posterior import log_joint, log_total, softmax, temperature
 from .confidence import Confidence
 from .matrices import Matrices
 from .slices import Slices
 from .twins import Twins
-
-
-def temperature(n_votes: Floats, correlation: float) -> Floats:
-    """Return how many times less ``n_votes`` equally correlated votes say than independent ones."""
-    return 1 + correlation * np.maximum(n_votes - 1, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +58,8 @@ class AnnotatorModel:
         if votes.annotator is None or (votes.stated is None and self.confidence is None):
             return joint
         confidence = self.confidence or Confidence()
-        return joint + confidence.evidence(votes, self.matrices, weight)
+        counted = self.n_counted(votes, weight)
+        return joint + confidence.evidence(votes, self.matrices, weight, counted, self.correlation)
 
     def n_counted(self, votes: CodedVotes, weight: Floats | None) -> Floats:
         """Return how many of each item's votes raise its temperature."""

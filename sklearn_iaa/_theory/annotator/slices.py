@@ -52,7 +52,7 @@ def fit_slices(totals: Floats, label_counts: Floats) -> Slices | None:
     ``totals`` counts the votes by annotator and true class, and ``label_counts`` by label.
     """
     overall = normalize(totals.sum(axis=0) + 1)
-    sample = totals[sample_rows(len(totals), np.count_nonzero(totals))]
+    sample = totals[sample_rows(len(totals), int(np.count_nonzero(totals)))]
     who, truth = np.nonzero(sample)
     strength, differ = likeliest_weight(
         _STRENGTHS, overall[truth], sample[who, truth], sample.sum(axis=1)

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._votes.coded import CodedVotes
-from ..posterior import as_log_likelihood, log_total, softmax
+from ..posterior import as_log_likelihood, log_total, softmax, temperature
 from .correction import Correction
 from .counts import chunk_cells
-from .model import AnnotatorModel, temperature
+from .model import AnnotatorModel
 
 
 @dataclass(frozen=True, eq=False)
