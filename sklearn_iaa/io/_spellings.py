@@ -87,8 +87,8 @@ def _guess_marks(labels: set[str], must_mark_gaps: bool) -> dict[str, str]:
     others = labels - marks
     negative = sorted(text for text in others if text[0] == "-" and all(map(whole_number, others)))
     if must_mark_gaps and len(negative) == 1 and others != {"-1", "1"}:
-        mark, classes = int(negative[0]), sorted(map(int, others))
-        ways: list[dict[str, Any]] = [{"missing_values": mark}, {"classes": classes}]
+        gap, classes = int(negative[0]), sorted(map(int, others))
+        ways: list[dict[str, Any]] = [{"missing_values": gap}, {"classes": classes}]
         raise Choice(f"The value {negative[0]} may mean no vote, or may be a label.", ways)
     are_numbers = all(number_in(text) is not None for text in others)
     verdicts = {}

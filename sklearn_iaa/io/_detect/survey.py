@@ -137,8 +137,7 @@ class Survey:
         closed = {"", *document.inherited, *_names.present(names, options.keep)}
         self.open = [name for name in self.free if name not in closed]
         if _names.find(free, "label"):  # then numbered items and annotators are no labels
-            items = [name for name in _names.find(free, "item") if self[name].n_distinct > FEW]
-            ids = items + _names.find(free, "person")
+            ids = _names.find(free, "item") + _names.find(free, "person")
             self.open = [n for n in self.open if not (n in ids and self[n].is_numeric)]
         # The first column, after an index that a program saved and that only counts the rows.
         self.first = names[not names[0] and self.counts_rows("") and len(names) > 1]

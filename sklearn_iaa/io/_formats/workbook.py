@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 from typing import Any
 
 from pandas import Categorical
@@ -32,9 +33,13 @@ def _check_extent(data: bytes) -> None:
 
 
 def _grid(sheet: Any) -> list[Categorical]:
-    rows = sheet.to_python(skip_empty_area=False)
+    from python_calamine import CalamineError
+
+    rows, merged = sheet.to_python(skip_empty_area=False), None
+    with suppress(CalamineError):  # the library knows no merged cells in .ods
+        merged = sheet.merged_cell_ranges
     # A cell that is merged downwards speaks for each of its rows.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merged or ():
         if top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
                 if any(cell != "" for cell in row):
