@@ -236,12 +236,23 @@ def groups(draws: int) -> None:
     show(f"Of 120 pairs of systems, {draws} draws; among equal systems, {4 * draws}", table)
 
 
+def two_groups(draws: int) -> None:
+    """Count false claims where the test has the least to spare: two groups, and all gold."""
+    items, rng = Population.named(SYSTEMS), np.random.default_rng(0)
+    audit = items.audit(np.ones(len(items.truth), dtype=bool))
+    for name, label in ("means", None), ("shares", items.votes.classes[-1]):
+        halves = (rng.integers(2, size=len(items.truth)) for _ in range(draws))
+        claims = [audit.compare_groups(by, label)["differs"].item() for by in halves]
+        print(f"False claims about two {name}, of {draws:,}: {np.mean(claims):.3f}")
+
+
 PARTS = {
     "triage": (triage, 12),
     "probabilities": (probabilities, 12),
     "scores": (scores, 48),
     "headline": (headline, 25),
     "groups": (groups, 25),
+    "two-groups": (two_groups, 1500),
 }
 
 if __name__ == "__main__":

@@ -91,7 +91,7 @@ def changed_annotators(votes: Annotations, is_new: Bools) -> pd.DataFrame:
             break
         if heard.sum() == 2 and (rows or size[heard].min() <= _CLEAR):
             break
-        for who in np.flatnonzero(heard) if heard.sum() == 2 else [worst]:
+        for who in np.flatnonzero(heard).tolist() if heard.sum() == 2 else [worst]:
             heard[who], rows[who] = False, follows[:, who]
     names = votes.annotators.to_flat_index()[list(rows)].rename("annotator")
     return pd.DataFrame(list(rows.values()), names, ["before", "now"], dtype=float)

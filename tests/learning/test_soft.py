@@ -300,7 +300,7 @@ def test_bad_input(animals):
         soft(KNeighborsClassifier()).fit(X, votes)
     with pytest.raises(ValueError, match="for networks"):
         soft(targets="backward").fit(X, votes)
-    with pytest.raises(ValueError, match="not scores or probabilities"):
+    with pytest.raises(ValueError, match="must be class labels"):
         soft().fit(X, PosteriorLabeler().fit_transform(votes))
     with pytest.raises(ValueError, match="one-hot"):
         soft().fit(X, pd.get_dummies(y).to_numpy(int))

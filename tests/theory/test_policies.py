@@ -125,7 +125,8 @@ def test_matrices_follow_the_users_order_of_classes():
 def test_one_label_per_item_trains_a_classifier(animals):
     X, y, votes = animals
     noise = KnownNoise(kappa=0.36, aggregation="majority", n_annotators=3)
-    model = SoftLabelClassifier(LogisticRegression(), noise=noise).fit(X, np.asarray(votes))
+    model = SoftLabelClassifier(LogisticRegression(), noise=noise, refine=0)
+    model.fit(X, np.asarray(votes))
     assert_allclose(model.label_proba_.max(axis=1), model.noise_.Gamma_[0, 0])
     assert model.score(X, y) > 0.95
 
