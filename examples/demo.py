@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 
-from sklearn_iaa import AnnotatorNoiseEstimator, NoiseTransitionEstimator, SoftLabelClassifier
+from sklearn_iaa import NoiseTransitionEstimator, SoftLabelClassifier
 from sklearn_iaa.datasets import simulate_votes
 
 X, y = load_digits(return_X_y=True)
@@ -35,11 +35,8 @@ print(f"In truth it is right {np.mean(T, axis=0).diagonal().mean():.0%} of the t
 learner = LogisticRegression(max_iter=1000)
 models = {
     "majority vote": SoftLabelClassifier(learner, targets="majority"),
-    "ours, one noise matrix": SoftLabelClassifier(learner),
-    "ours, one per annotator": SoftLabelClassifier(learner, noise=AnnotatorNoiseEstimator()),
-    "and refined by the images": SoftLabelClassifier(
-        learner, noise=AnnotatorNoiseEstimator(), refine=1, random_state=0
-    ),
+    "ours, from the votes alone": SoftLabelClassifier(learner, refine=0),
+    "ours, with the images' help": SoftLabelClassifier(learner),
 }
 results = {}
 for name, model in models.items():

@@ -16,7 +16,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, PosteriorLabeler, audit, inspection
+from sklearn_iaa import Annotations, PosteriorLabeler, audit, inspection
 
 N = 2000
 rng = np.random.default_rng(0)
@@ -36,7 +36,7 @@ majority = votes.majority
 
 checked = rng.choice(votes.items, 100, replace=False)
 votes = votes.with_gold(truth[checked])
-labeler = PosteriorLabeler(AnnotatorNoiseEstimator()).fit(votes)
+labeler = PosteriorLabeler().fit(votes)
 labels = labeler.predict(votes)
 
 for name, guess in ("majority vote", majority), ("with the gold", labels):

@@ -2,8 +2,8 @@
 
 import io
 import re
-from contextlib import suppress
 from typing import Any
+from zipfile import ZipFile
 
 from pandas import Categorical
 
@@ -18,28 +18,20 @@ _FAR_CELL = re.compile(rb'<c r="([A-Z]{2,3})[0-9]+"[^>/]*><(?!/)')
 _ROW = re.compile(rb'<row r="([0-9]+)"')
 
 
-def _check_extent(data: bytes) -> None:
+def _check_extent(archive: ZipFile) -> None:
     """Refuse a sheet with a value so far out that the empty cells before it would fill memory."""
-    with open_archive(data) as archive:
-        for name in archive.namelist():
-            if not name.startswith("xl/worksheets/"):
-                continue
-            xml = archive.read(name)
-            last_value = max(xml.rfind(b"</v>"), xml.rfind(b"</is>"), 0)
-            last_row = _ROW.match(xml, max(xml.rfind(b"<row ", 0, last_value), 0))
-            for letters in set(_FAR_CELL.findall(xml)) if last_row else ():
+    for xml in (archive.read(n) for n in archive.namelist() if n.startswith("xl/worksheets/")):
+        last_value = max(xml.rfind(b"</v>"), xml.rfind(b"</is>"), 0)
+        if last_row := _ROW.match(xml, max(xml.rfind(b"<row ", 0, last_value), 0)):
+            for letters in set(_FAR_CELL.findall(xml)):
                 column = sum((letter - 64) * 26**i for i, letter in enumerate(letters[::-1]))
-                limits.check_cells(int(last_row[1]), column)  # type: ignore[index]
+                limits.check_cells(int(last_row[1]), column)
 
 
-def _grid(sheet: Any) -> list[Categorical]:
-    from python_calamine import CalamineError
-
-    rows, merged = sheet.to_python(skip_empty_area=False), None
-    with suppress(CalamineError):  # the library knows no merged cells in .ods
-        merged = sheet.merged_cell_ranges
+def _grid(sheet: Any, has_merges: bool) -> list[Categorical]:
+    rows = sheet.to_python(skip_empty_area=False)
     # A cell that is merged downwards speaks for each of its rows.
-    for (top, left), (bottom, _) in merged or ():
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
         if top < len(rows) and left < len(rows[top]):
             for row in rows[top + 1 : bottom + 1]:
                 if any(cell != "" for cell in row):
@@ -52,15 +44,19 @@ def read_grids(data: bytes, choose: Any) -> dict[str, list[Categorical]]:
     with needs_extra("cli", "Reading workbooks"):
         import python_calamine as calamine
 
+    has_merges = True
     with limits.damaged_as("a workbook", calamine.CalamineError, OSError):
         if data.startswith(_ZIP_SIGNATURE):
-            _check_extent(data)
+            with open_archive(data) as archive:
+                _check_extent(archive)
+                has_merges = "content.xml" not in archive.namelist()  # the library has none in .ods
         book = calamine.load_workbook(io.BytesIO(data))
         shown = calamine.SheetVisibleEnum.Visible, calamine.SheetTypeEnum.WorkSheet
         visible = [s.name for s in book.sheets_metadata if (s.visible, s.typ) == shown]
-        sheets = list(map(book.get_sheet_by_name, choose(book.sheet_names, visible)))
+        names = choose(book.sheet_names, visible)
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in names]
     limits.check_cells(
         sum(sheet.total_height + 1 for sheet in sheets),
         max(sheet.total_width + 1 for sheet in sheets),
     )
-    return {sheet.name: _grid(sheet) for sheet in sheets}
+    return {sheet.name: _grid(sheet, has_merges) for sheet in sheets}
