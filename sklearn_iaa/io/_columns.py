@@ -131,12 +131,6 @@ def filled(column: Categorical) -> Bools:
     return column.codes != empty[0] if len(empty) else np.ones(len(column), dtype=bool)
 
 
-def only(column: Categorical, rows: Bools) -> Categorical:
-    """Return the column with the other rows empty."""
-    codes = np.where(rows, column.codes, np.int32(len(column.categories)))
-    return _merged(codes, [*texts(column), ""])
-
-
 def uses(column: Categorical) -> dict[str, int]:
     """Count the rows that hold each text, leaving out the empty ones."""
     counts = np.bincount(column.codes, minlength=len(column.categories))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._annotations import Annotations, coded_votes, contents_of, majority_codes, with_contents
+from .._annotations import Annotations, coded_votes, contents_of, with_contents
 from .._annotations.labels import as_list
 from .._annotations.rows import order_is_open
 from .._arrays import Ints
@@ -174,24 +174,15 @@ def _check_gold_column(question: Question, column: str) -> None:
     raise Choice(f"The gold column {column!r} {fault}, and may be no gold.", [{"gold": False}])
 
 
-def _doubt_gold_column(votes: Annotations, column: str) -> None:
-    """Warn of a column that only repeats the majority, or that has nothing to do with the votes."""
+def _warn_if_gold_is_the_majority(votes: Annotations, column: str) -> None:
+    """Name a column that covers most items, and sides with the votes however split they are."""
     known = votes[coded_votes(votes).has_gold & (votes.n_votes > 0)]
-    if len(known) < 3 * FEW:
-        return
-    gold, counts, majority = coded_votes(known).gold, known.counts, majority_codes(known)
+    gold, counts = coded_votes(known).gold, known.counts
     n_split = np.count_nonzero(np.count_nonzero(counts, axis=1) > 1)
     is_top = counts[np.arange(len(known)), gold] == counts.max(axis=1)
-    shares = (np.bincount(codes, None, counts.shape[1]) / len(gold) for codes in (gold, majority))
-    chance = np.dot(*shares)
     if is_top.all() and n_split >= 3 * FEW and 2 * len(known) > len(votes):
-        fault = "is always the most voted label"
-    elif (gold == majority).mean() < chance + 0.1 * (1 - chance):
-        fault = "agrees with the votes hardly better than chance"
-    else:
-        return
-    cause = f"The gold column {column!r} {fault}."
-    warn(advise(cause, "If it is not gold, give {gold}.", gold=False), InputWarning)
+        cause = f"The gold column {column!r} is always the most voted label."
+        warn(advise(cause, "If it is not gold, give {gold}.", gold=False), InputWarning)
 
 
 def with_gold(votes: Annotations, gold: pd.DataFrame, labels: Mapping[str, Any]) -> Annotations:
@@ -252,6 +243,6 @@ def read_choice(question: Question, options: Options) -> Annotations:
         _check_for_ticks(question, votes, options)
     _warn_of_constant_annotators(votes)
     votes = with_gold(votes, question.gold, meanings.label_of)
-    if question.gold_column is not None and options.gold is None:
-        _doubt_gold_column(votes, question.gold_column)
+    if question.gold_column is not None and options.gold is None and votes.summary["gold"]:
+        _warn_if_gold_is_the_majority(votes, question.gold_column)
     return with_notes(votes, merged=meanings.merged, marks=meanings.marks)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sklearn_iaa.exceptions import InputWarning
 from sklearn_iaa.io import read_annotations
 
 IDS = np.arange(30)
@@ -49,6 +50,14 @@ def test_row_numbers_are_not_taken_for_items(read):
 def test_a_flag_is_not_taken_for_gold(read):
     with pytest.raises(ValueError, match=r"(?s)gold column 'golden'.*gold=False"):
         read(LONG.assign(golden=LONG["id"] < 3))
+
+
+def test_gold_that_only_repeats_the_majority_is_pointed_out(read):
+    labels = np.resize(PETS, 40)
+    table = pd.DataFrame({"id": range(40), "a": labels, "b": labels, "c": np.roll(labels, 1)})
+    with pytest.warns(InputWarning, match="'truth' is always the most voted"):
+        read(table.assign(truth=labels))
+    assert read(table.assign(truth=[*labels[:-1], labels[-2]])).summary["gold"] == 40
 
 
 def test_gold_needs_ids_or_a_file_that_exists(read):
