@@ -212,7 +212,7 @@ def checkboxes(folder: Path) -> None:
         boxes = read_questions(votes, checkboxes="labels", gold=data / "gold.csv.gz").values()
         gold = np.column_stack([box.gold.astype(bool) for box in boxes])
         ours = pd.read_csv(out).filter(like="proba_").to_numpy() > 0.5
-        right = [ours == gold, np.column_stack([np.asarray(box) for box in boxes]) == gold]
+        right = [ours == gold, np.column_stack([box.majority for box in boxes]) == gold]
         rows[data.name] = [*(r.mean() for r in right), *(r.all(axis=1).mean() for r in right)]
     columns = ["boxes, ours", "boxes, majority", "whole sets, ours", "whole sets, majority"]
     show("Share right", pd.DataFrame(rows, columns).T)
