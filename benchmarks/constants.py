@@ -36,7 +36,7 @@ PARTS: dict[str, Changes] = {
     "twins from a kappa of 0.9": {"twins._LEAST_KAPPA": 0.9},
     "equal weights in the first vote": {"start._MONOTONY_POWER": 0},
     "tallies not raised to a power": {"start._TALLY_POWER": 1},
-    "no slices": {"fit.fit_slices": lambda *_: None},
+    "no slices": {"fit.fit_slices": lambda *_, **__: None},
     "rules' slices averaged, not added": {"slices._ONE_CLASS": 2},
     "no tilt": {"shrinkage._SPREADS": np.array([NONE])},
     "no cells of one's own": {"shrinkage._STRENGTHS": np.array([1e9])},

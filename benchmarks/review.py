@@ -22,6 +22,7 @@ SLIPS = [
     "a few harder items added",
     "many harder items added",
     "items deleted and shuffled",
+    "wrong items deleted",
     "doubtful sheet",
     "drawn by group",
 ]
@@ -60,7 +61,10 @@ def one_round(
     if "added" in slip:
         n = len(items) // (2 if "many" in slip else 15)
         items = pd.concat([items, simulated_items(rng, rng.integers(10**9), n, 0.6)])
-    if "deleted" in slip:
+    if slip == "wrong items deleted":
+        is_wrong = sheet["gold"] != sheet["item"].map(project.labels().set_index("item")["label"])
+        items = items[~items["item"].isin(sheet["item"][is_wrong])]
+    elif "deleted" in slip:
         items = items.sample(frac=0.9, random_state=rng)
     return sheet, items
 

@@ -14,6 +14,7 @@ from .._arrays import Floats
 from .._pickling import Migrations, State
 from .._theory.agreement import AgreementSums, kappa, sum_agreement
 from .._theory.annotator import gold
+from .._theory.annotator.correction import share_of_gold
 from .._theory.annotator.fit import AnnotatorFit, fit_votes
 from .._theory.annotator.matrices import Matrices
 from .._theory.annotator.model import AnnotatorModel
@@ -161,7 +162,7 @@ class AnnotatorNoiseEstimator(NoiseModel):
         # Gold corrects its probabilities, and then the description of the annotators.
         self._weigher, fault = self._corrected(fitted.model, sum_blocks, n_gold)
         if n_gold:
-            share = gold.share_of_gold(n_gold) if is_measured else 1
+            share = share_of_gold(n_gold) if is_measured else 1
             fitted = gold.described_by_gold(
                 sum_blocks, fitted, self._weigher.correction, share, strength
             )

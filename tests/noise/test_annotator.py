@@ -272,3 +272,13 @@ def test_annotators_who_lost_their_ids_get_a_warning(mixed):
     for renamed in as_text, votes.to_wide().to_numpy():
         with pytest.warns(UserWarning, match="matched by id"):
             noise.transform(renamed)
+
+
+@pytest.mark.parametrize(("n_classes", "per_class"), [(2, 2), (3, 3), (5, 2), (4, 4)])
+@pytest.mark.parametrize("coverage", [0.5, 0.9, 0.99])
+def test_rules_that_vote_one_class_or_abstain(rng, n_classes, per_class, coverage):
+    y, target = rng.randint(n_classes, size=1000), np.arange(n_classes * per_class) % n_classes
+    fires = rng.uniform(size=(1000, len(target))) < np.where(y[:, None] == target, coverage, 0.05)
+    y, fires = y[fires.any(axis=1)], fires[fires.any(axis=1)]
+    votes = Annotations.from_wide(np.where(fires, target, np.nan))
+    assert np.mean(PosteriorLabeler().fit_predict(votes) == y) > np.mean(votes.majority == y) - 0.02

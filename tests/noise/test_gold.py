@@ -245,3 +245,24 @@ def test_gold_that_nobody_voted_for():
         votes.with_gold(np.where(np.arange(40) < 4, 1, -1))
     with pytest.raises(ValueError, match="keyed by item"):
         votes.with_gold("gold")
+
+
+def test_a_handful_of_gold_labels_does_not_overrule_equal_annotators():
+    losses = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        y = pd.Series(rng.choice(3, 1000, p=[0.7, 0.2, 0.1]))
+        votes = Annotations.from_wide(np.column_stack([vote(rng, y, 3, 0.8) for _ in range(3)]))
+        before = np.mean(labels_of(votes) == y)
+        losses += [before - np.mean(labels_of(votes.with_gold(y[:n])) == y) for n in (3, 6, 25)]
+    assert np.mean(losses) < 0.005
+    assert np.quantile(losses, 0.95) < 0.03
+
+
+def test_corrections_of_the_majority_vote_correct_nothing_else(rng):
+    y = pd.Series(rng.randint(3, size=1000))
+    votes = simulate_votes(y, uniform(3, 0.7), random_state=0)
+    mended = y[votes.majority != y][:60]
+    with pytest.warns(AgreementWarning, match="contradict the votes"):
+        labels = labels_of(votes.with_gold(mended))
+    assert (labels == labels_of(votes))[~y.index.isin(mended.index)].all()

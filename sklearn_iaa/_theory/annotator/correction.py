@@ -22,6 +22,10 @@ _SHARPEN, _BIAS, _SCALE, _SLOPE = 0.35, 0.3, 0.3, 0.7
 _SURENESS, _OWN_SURENESS = 1.0, 0.6
 _CONFUSIONS = (0.15, 1.0)
 _TRUSTS = (0.5, 1.5, 4.5)
+# This many gold labels get half of their correction, since one odd item can sway so few.
+_HANDFUL = 5
+# With this many, sharper probabilities and the annotators' description follow the gold halfway.
+_HALFWAY = 25
 # The search stops when a step gains less than this share of the log-likelihood.
 _TOLERANCE = 1e-4
 # A gold item is weighed among its likeliest classes only.
@@ -70,8 +74,18 @@ class _Problem(NamedTuple):
         return rows.T @ rows
 
 
-def fit_correction(gold: CodedVotes, proba: Floats, space: FeatureSpace) -> Correction:
-    """Fit on gold items and the model's probabilities for them, of shape (n_items, n_classes)."""
+def share_of_gold(n_gold: int) -> float:
+    """Return how far to follow so much gold, in matters where the votes have a say too."""
+    return n_gold / (n_gold + _HALFWAY)
+
+
+def fit_correction(
+    gold: CodedVotes, proba: Floats, space: FeatureSpace, temperature: float
+) -> Correction:
+    """Fit on gold items and the model's probabilities for them, of shape (n_items, n_classes).
+
+    ``temperature`` is that of a typical item.
+    """
     contenders, offset = _contenders(proba, gold.gold)
     answer = (contenders == gold.gold[:, np.newaxis]).argmax(axis=1)
     problem = _Problem(space.design(gold, proba, contenders), offset, answer)
@@ -87,9 +101,15 @@ def fit_correction(gold: CodedVotes, proba: Floats, space: FeatureSpace) -> Corr
         theta, marginal = _mode(problem, spread, theta)
         modes.append(theta)
         marginals.append(marginal)
+    # As likely as all those together: the annotators err independently, so the labels are right
+    # and only the temperature is needless. Otherwise the luck of a few votes would explain that.
+    sharpen = np.eye(1, len(theta))[0]
+    marginals.append(problem.log_likelihood((temperature - 1) * sharpen)[0] + np.log(len(modes)))
+    modes.append((temperature ** share_of_gold(gold.n_items) - 1) * sharpen)
     chances = np.array([marginals])
     softmax(chances)
-    return Correction(space, space.split(chances[0] @ modes))
+    caution = 1 / (1 + (_HANDFUL / gold.n_items) ** 2)
+    return Correction(space, space.split(caution * chances[0] @ modes))
 
 
 def _contenders(proba: Floats, gold: Ints) -> tuple[Ints, Floats]:

@@ -101,8 +101,9 @@ def _fit_annotators(
     if sums.sizes[1]:
         seen = count_against(sum_blocks, guess, lone_votes=True)
     # Slices are fitted once: refitted each round, they would feed on their own effect. Where the
-    # first votes decide who else votes, that tells nothing more.
-    slices = None if sums.first_votes else fit_slices(seen.rows, label_counts)
+    # first votes decide who else votes, that tells nothing more. Rules can look like that design,
+    # and where they fire is all that they say.
+    slices = fit_slices(seen.rows, label_counts, rules_only=bool(sums.first_votes))
     model = replace(start, slices=slices, twins=twins)
 
     for step in range(_ROUNDS):

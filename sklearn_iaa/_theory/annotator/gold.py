@@ -25,8 +25,6 @@ from .start import count_labels
 # Gold items x contending classes. The few weights of the correction are settled well before.
 _MOST_CELLS = 30_000
 _MOST_ITEMS = 5000
-# With this many gold labels, the description of the annotators follows the gold halfway.
-_HALFWAY = 25
 # The model is hardly ever right if it gets less than this share of so many gold items or more.
 _HARDLY_EVER, _FEWEST_FOR_MISTAKES = 0.1, 5
 # In standard errors: an association that chance gives, and one that could not be missed.
@@ -69,10 +67,12 @@ def find_fault(gold: CodedVotes, proba: Floats, ranks: Ints | None) -> GoldFault
     in_gold = np.bincount(gold.gold, minlength=gold.n_classes) / n
     if in_gold.max() == 1:
         return GoldFault.ONE_CLASS
-    right = np.mean(label == gold.gold)
-    right_by_vote = majority_credit(gold)[items, gold.gold].mean()
-    if n >= _FEWEST_FOR_MISTAKES and min(right, right_by_vote) < _HARDLY_EVER:
-        return GoldFault.ONLY_MISTAKES
+    # The user may have corrected the model's labels, or the majority's however it broke its ties.
+    credit = majority_credit(gold)
+    by_vote = credit[items, gold.gold][credit.max(axis=1) == 1]
+    for right in label == gold.gold, by_vote:
+        if len(right) >= _FEWEST_FOR_MISTAKES and right.mean() < _HARDLY_EVER:
+            return GoldFault.ONLY_MISTAKES
     # Judges who are all a grade too generous are seldom right, but their grades follow the gold.
     classes = np.eye(gold.n_classes, dtype=np.float32)
     scale = (np.arange(gold.n_classes) if ranks is None else ranks)[:, np.newaxis]
@@ -101,8 +101,13 @@ def correct(
     fault = find_fault(gold, proba, ranks)
     if fault in (GoldFault.ONE_CLASS, GoldFault.ONLY_MISTAKES):
         return None, model.correlation, fault
-    correction = fit_correction(gold, proba, choose_features(gold, ranks, model.confidence))
-    if (n_votes := model.n_counted(gold, model.twins.vote_weights(gold)).mean()) < 1 + 1e-6:
+    n_votes = model.n_counted(gold, model.twins.vote_weights(gold)).mean()
+    space, usual = (
+        choose_features(gold, ranks, model.confidence),
+        temperature(n_votes, model.correlation),
+    )
+    correction = fit_correction(gold, proba, space, float(usual))
+    if n_votes < 1 + 1e-6:
         return correction, model.correlation, fault
     # The slope of the corrected log-odds on the uncorrected ones is how much sharper they are.
     # The correlation is then the one that lowers a typical item's temperature by as much.
@@ -111,13 +116,8 @@ def correct(
         for scores in (log_floored(proba), correction.log_scores(gold, proba))
     )
     sharper = max(np.vdot(before, after) / max(np.vdot(before, before), 1e-12), 1e-12)
-    needed = temperature(n_votes, model.correlation) / sharper
+    needed = usual / sharper
     return correction, float(np.clip((needed - 1) / (n_votes - 1), 0, 2)), fault
-
-
-def share_of_gold(n_gold: int) -> float:
-    """Return how far the description of the annotators should follow so much gold."""
-    return n_gold / (n_gold + _HALFWAY)
 
 
 def described_by_gold(

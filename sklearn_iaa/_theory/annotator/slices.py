@@ -36,21 +36,16 @@ class Slices(NamedTuple):
         return summed
 
 
-def _redundancy(label_counts: Floats) -> float:
-    """Return the share of the votes that come from annotators who use several classes.
-
-    The members of a team all get an item for the same reason, so their slices are averaged.
-    Rules that know one class fire each for its own reason, so theirs add up.
-    """
-    load = label_counts.sum(axis=1)
-    return float(load[label_counts.max(axis=1) < _ONE_CLASS * load].sum() / load.sum())
-
-
-def fit_slices(totals: Floats, label_counts: Floats) -> Slices | None:
+def fit_slices(totals: Floats, label_counts: Floats, *, rules_only: bool = False) -> Slices | None:
     """Return the slices, or None if they look like random samples of the items.
 
-    ``totals`` counts the votes by annotator and true class, and ``label_counts`` by label.
+    ``totals`` counts the votes by annotator and true class, and ``label_counts`` by label. With
+    ``rules_only``, all who use several classes are taken to have a random sample.
     """
+    load = label_counts.sum(axis=1)
+    is_rule = (label_counts.max(axis=1) >= _ONE_CLASS * load) & (load > 0)
+    if rules_only and not is_rule.any():
+        return None
     overall = normalize(totals.sum(axis=0) + 1)
     sample = totals[sample_rows(len(totals), int(np.count_nonzero(totals)))]
     who, truth = np.nonzero(sample)
@@ -59,5 +54,8 @@ def fit_slices(totals: Floats, label_counts: Floats) -> Slices | None:
     )
     if not differ:
         return None
-    shares = normalize(totals + strength * overall)
-    return Slices(np.log(shares / overall), _redundancy(label_counts))
+    log_ratio = np.log(normalize(totals + strength * overall) / overall)
+    log_ratio[~is_rule & rules_only] = 0
+    # The members of a team all get an item for the same reason, so their slices are averaged.
+    # Rules that know one class fire each for its own reason, so theirs add up.
+    return Slices(log_ratio, float(load[~is_rule].sum() / load.sum()))
