@@ -8,7 +8,7 @@ import pandas as pd
 from .._messages import count, preview
 from .contents import Contents
 from .frames import as_pandas
-from .rows import find_ids
+from .rows import find_ids, may_be_row_numbers
 
 
 def aligned(source: Contents, X: Any, allow_unvoted: bool) -> Contents:
@@ -41,17 +41,34 @@ def aligned(source: Contents, X: Any, allow_unvoted: bool) -> Contents:
     return source._replace(coded=votes.take(rows), items=ids, notes={}, row_order_guessed=False)
 
 
+def _n_named(ids: pd.Index, items: pd.Index) -> int:
+    return len(set(find_ids(ids, items.unique()).tolist()) - {-1})
+
+
+def _refuse_column_of_ids(X: pd.DataFrame, items: pd.Index) -> None:
+    """Refuse row numbers as ids, where a column names more of the items than they do."""
+    by_index = _n_named(X.index, items)
+    for name, column in X.select_dtypes(["integer", "object", "string"]).items():
+        if by_index < len(X) and _n_named(pd.Index(column.astype(str)), items) > by_index:
+            raise ValueError(
+                f"The index of X numbers its rows, and the items are in the column {name!r}. "
+                f"Use votes.align(X[{name!r}])."
+            )
+
+
 def _ids_of(X: Any, items: pd.Index) -> pd.Index:
     if isinstance(X, pd.Index):
         return X
     if isinstance(X, pd.DataFrame):
+        if may_be_row_numbers(X.index) and not items.equals(pd.RangeIndex(len(items))):
+            _refuse_column_of_ids(X, items)
         return X.index
     if isinstance(X, pd.Series):
         # It may be a column of ids, or a column of features, such as texts, indexed by ids.
         values = pd.Index(X, tupleize_cols=False)
-        n_named = len(set(find_ids(values, items.unique()).tolist()) - {-1})
-        is_named_by_index = (find_ids(X.index, items.unique()) >= 0).any()
-        return values if n_named > is_named_by_index * len(X) / 2 else X.index
+        by_values, by_index = _n_named(values, items), _n_named(X.index, items)
+        is_numbered = may_be_row_numbers(X.index) and 2 * values.nunique() > len(values)
+        return values if by_values > (0 if is_numbered else by_index) else X.index
     ids = None if isinstance(X, Mapping | Set) else as_pandas(X)
     if not pd.api.types.is_list_like(ids) or getattr(ids, "ndim", 1) != 1:
         raise ValueError(

@@ -97,7 +97,8 @@ def _are_same(index: pd.Index, items: pd.Index) -> bool:
     )
 
 
-def _may_be_row_numbers(index: pd.Index) -> bool:
+def may_be_row_numbers(index: pd.Index) -> bool:
+    """Tell an index such as pandas gives by default, also after rows were picked."""
     return index.name is None and index.dtype.kind in "iu"
 
 
@@ -113,7 +114,7 @@ def check_same_rows(given: Any, rows: ItemRows, name: str = "X") -> None:
             return
         theirs, ours = _places(index, items)
         # Row numbers may share some values with the ids by accident, but hardly all.
-        if np.isin(ours, theirs).all() if _may_be_row_numbers(index) else (theirs >= 0).any():
+        if np.isin(ours, theirs).all() if may_be_row_numbers(index) else (theirs >= 0).any():
             raise ValueError(
                 f"The index of {name} names the items in another order than the votes: "
                 f"{preview(index)} against {preview(items)}. Use votes.align({name}). If that "
@@ -136,14 +137,14 @@ def is_keyed(given: pd.Series | pd.DataFrame, rows: ItemRows, name: str) -> bool
     if _are_same(index, items):
         return False
     is_item = _places(index, items)[0] >= 0
-    is_numbered = _may_be_row_numbers(index) or _are_row_numbers(items)
+    is_numbered = may_be_row_numbers(index) or _are_row_numbers(items)
     if is_item.all():
         # Votes that were reordered keep their row numbers, which then serve as ids.
         if rows.has_item_ids or index.name is not None or not items.is_monotonic_increasing:
             return True
     elif not rows.has_item_ids or (is_numbered and not is_item.any()):
         return False
-    elif not _may_be_row_numbers(index):
+    elif not may_be_row_numbers(index):
         return True
     raise ValueError(
         f"The index of {name}, {preview(index)}, may or may not name the items "

@@ -67,17 +67,20 @@ def _fit_rows(estimator: Any, data: TrainingSet, seed: int) -> Any:
         params["X_val"], params["y_val"] = take_rows(data.X, item[held]), data.labels[code[held]]
         params["sample_weight_val"] = share[held]
     original = {name: getattr(estimator, name) for name in changes}
-    with config_context(enable_metadata_routing=_route_weights_to_pipelines(estimator)):
+    with config_context(enable_metadata_routing=_route_weights(estimator)):
         estimator.set_params(**changes).fit(train.X, data.labels[code[rows]], **params)
     if len(item) > len(data.proba):
         _warn_of_out_of_bag(estimator)
     return estimator.set_params(**original)
 
 
-def _route_weights_to_pipelines(estimator: Any) -> bool:
-    """Let every part ask for weights if a Pipeline is among them, which else would get none."""
+def _route_weights(estimator: Any) -> bool:
+    """Let every part ask for weights where they would otherwise not be handed on to it."""
     parts = estimator.get_params().values()
-    if not any(isinstance(part, Pipeline) for part in parts):
+    is_wrapper = hasattr(estimator, "estimator") and not has_fit_parameter(
+        estimator, "sample_weight"
+    )
+    if not (is_wrapper or any(isinstance(part, Pipeline) for part in parts)):
         return False
     with config_context(enable_metadata_routing=True):
         for part in parts:

@@ -99,3 +99,14 @@ def test_a_dict_of_questions_is_not_taken_for_annotators():
     for use in Annotations.from_wide, metrics.fleiss_kappa, KnownNoise(kappa=0.5).fit:
         with pytest.raises(ValueError, match="read_questions"):
             use(questions)
+
+
+def test_a_column_of_ids_beats_row_numbers_that_overlap_them():
+    X = pd.DataFrame({"size": 0.5, "id": np.random.default_rng(0).permutation(60) + 1})
+    voted = X["id"][:20]
+    votes = Annotations.from_long({"task": voted, "worker": "a", "label": voted % 2})
+    aligned = votes.align(X["id"], allow_unvoted=True)
+    assert aligned.n_votes.tolist() == [1] * 20 + [0] * 40
+    votes = Annotations.from_long({"task": X["id"], "worker": "a", "label": X["id"] % 2})
+    with pytest.raises(ValueError, match=r"align\(X\['id'\]\)"):
+        votes.align(X, allow_unvoted=True)

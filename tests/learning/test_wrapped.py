@@ -12,6 +12,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, VotingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, RandomizedSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.utils.validation import has_fit_parameter
@@ -150,3 +151,9 @@ def test_weights_reach_a_pipeline_inside_an_ensemble(animals):
         for learner in (pipeline, VotingClassifier([("only", pipeline)], voting="soft"))
     )
     assert_allclose(inside, alone, atol=1e-5)
+
+
+def test_weights_reach_the_classifier_inside_one_versus_rest(animals):
+    X, _, votes = animals
+    model = SoftLabelClassifier(OneVsRestClassifier(DummyClassifier()), refine=0).fit(X, votes)
+    assert_allclose(model.predict_proba(X)[0], model.label_proba_.mean(axis=0), atol=0.01)
