@@ -5,7 +5,16 @@ from typing import Any, NamedTuple
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._arrays import Bools, Ints
 from .._votes.coded import CodedVotes
+
+
+class Drawn(NamedTuple):
+    """How review sheets drew their random sample. It goes by id, and so lasts through slicing."""
+
+    items: pd.Index
+    is_drawn: Bools
+    strata: Ints  # each of these groups was drawn at a rate of its own
 
 
 class Contents(NamedTuple):
@@ -22,6 +31,7 @@ class Contents(NamedTuple):
     categories: NDArray[Any] | None = None
     # We chose the order of the rows, and could as well have chosen another.
     row_order_guessed: bool = False
+    drawn: Drawn | None = None
 
     @property
     def scale(self) -> NDArray[Any] | None:

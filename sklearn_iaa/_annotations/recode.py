@@ -53,6 +53,7 @@ def with_gold(
     source: Contents, gold: Any, *, classes_fixed: bool = False, missing_values: Any = None
 ) -> Contents:
     """Replace the gold. A label that nobody voted for becomes a class, unless they are fixed."""
+    source = source._replace(drawn=None)
     if gold is None:
         none = np.full(source.coded.n_items, NO_GOLD, np.int32)
         return source._replace(coded=replace(source.coded, gold=none))

@@ -10,17 +10,17 @@ import pandas as pd
 
 from .._pickling import Migrations, State, migrated, with_version
 from .._votes.coded import CodedVotes, Stated
-from .contents import Contents
+from .contents import Contents, Drawn
 
 _MIGRATIONS: Migrations = {
     1: lambda state: {**state, "order": None, "categories": None},
-    2: lambda state: {**state, "stated": None, "row_order_guessed": False},
+    2: lambda state: {**state, "stated": None, "row_order_guessed": False, "drawn": None},
 }
 
 
 def contents_to_state(contents: Contents) -> State:
     """Return what a pickle of ``Annotations`` holds."""
-    coded = contents.coded
+    coded, drawn = contents.coded, contents.drawn
     return with_version(
         {
             "votes": {
@@ -41,6 +41,7 @@ def contents_to_state(contents: Contents) -> State:
             "categories": contents.categories,
             "stated": coded.stated and {"vote": coded.stated.vote, "proba": coded.stated.proba},
             "row_order_guessed": contents.row_order_guessed,
+            "drawn": drawn and (index_to_state(drawn.items), drawn.is_drawn, drawn.strata),
         }
     )
 
@@ -60,6 +61,7 @@ def contents_from_state(stored: State) -> Contents:
         state["order"],
         state["categories"],
         state["row_order_guessed"],
+        state["drawn"] and Drawn(index_from_state(state["drawn"][0]), *state["drawn"][1:]),
     )
 
 

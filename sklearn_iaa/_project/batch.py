@@ -147,13 +147,9 @@ class Batch:
     @cached_property
     def samples(self) -> dict[str, "Sample"]:
         """The gold that may measure each question's labels."""
-        from .sheet.sample import judge_sample
+        from .sheet.sample import judge_samples
 
-        votes = {key: found[: self.study.n_batch] for key, found in self.study.questions.items()}
-        return {
-            name: judge_sample(name, [votes[key] for key in keys], self.sheets, self.identity)
-            for name, keys in self.study.asked.items()
-        }
+        return judge_samples(self.study, self.sheets, self.identity)
 
     @cached_property
     def audits(self) -> dict[str, list["Audit"]]:

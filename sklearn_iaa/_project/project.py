@@ -78,9 +78,7 @@ class Project:
         for source in sources:
             with noting(notes := list[str]()):
                 new = [replace(sheet, notes=notes) for sheet in read_gold([source], self._identity)]
-            # A file that is given again has been filled in further, or corrected.
-            paths = {sheet.path for sheet in new} - {None}
-            sheets = [*(sheet for sheet in sheets if sheet.path not in paths), *new]
+            sheets = [*(old for old in sheets if not any(map(old.is_replaced_by, new))), *new]
         with noting(notes := [*self._notes, *(note for sheet in sheets for note in sheet.notes)]):
             study = with_sheets(self._identity.study, sheets)
             _ = study.questions  # so that a fault in the labels shows now
@@ -89,7 +87,9 @@ class Project:
     @property
     def questions(self) -> dict[str, Annotations]:
         """The votes on each question, with their gold, as :func:`io.read_questions` gives them."""
-        return dict(self._batch.study.questions)
+        from .sheet.sample import questions_of
+
+        return questions_of(self._batch.study, self._batch.sheets, self._identity)
 
     def with_gold(self, sheet_or_table: Any) -> "Project":
         """Return a new project with more gold.
@@ -98,7 +98,7 @@ class Project:
         ----------
         sheet_or_table : path, DataFrame, mapping, Series, or a list of them
             A filled review sheet, any table with the columns ``item`` and ``gold``, or labels
-            keyed by item. A file that the project has already is read again.
+            keyed by item. A sheet that the project has already is read again from its file.
 
         Returns
         -------

@@ -150,7 +150,8 @@ def compare_models(
         - ``differs``: whether the difference is shown, allowing for all the comparisons in the
           table. Among equal models, the chance of any True is at most ``1 - confidence``.
         - ``more_gold``: about how many more random gold labels would show a difference of the
-          estimated size. It is infinite where that would take more items.
+          estimated size, and at most all that are left. It is infinite where even those would
+          hardly show a difference, so that it takes more items.
 
     See Also
     --------

@@ -40,12 +40,16 @@ class Differences(NamedTuple):
         differs = (together.low > 0) | (together.high < 0)
         # The variance for want of gold goes as 1 / n - 1 / N. Find the n at which a difference
         # of the estimated size would just be shown.
-        room = (alone.estimate / special.ndtri((1 + strict) / 2)) ** 2 - self.by_items
+        z = special.ndtri((1 + strict) / 2)
+        room = (alone.estimate / z) ** 2 - self.by_items
         with np.errstate(divide="ignore", invalid="ignore"):
             now = 1 / self.n_gold - 1 / self.n_items
             needed = 1 / (now * room / self.by_gold + 1 / self.n_items)
-        more = np.ceil(np.maximum(needed - self.n_gold, 1))
-        more = np.where((room > 0) & (self.n_gold < self.n_items), more, np.inf)
+        more = np.ceil(np.maximum(np.where(room > 0, needed, self.n_items) - self.n_gold, 1))
+        # Gold cannot settle it only if no difference that it might still reveal would be shown.
+        doubt = special.ndtri((1 + confidence) / 2) * np.sqrt(self.by_gold)
+        is_in_reach = np.abs(alone.estimate) + doubt > z * np.sqrt(self.by_items)
+        more = np.where(is_in_reach & (self.n_gold < self.n_items), more, np.inf)
         return alone, differs, np.where(differs, 0, more)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from .._annotations import Annotations, coded_votes, find_ids, majority_codes
+from .._annotations import Annotations, coded_votes, contents_of, find_ids, majority_codes
 from .._annotations.frames import as_pandas
 from .._arrays import Bools, Ints
 from .._messages import count, preview, warn
@@ -22,9 +22,16 @@ _REMEDY = "Check about 100 random items, and add them with votes.with_gold(...).
 _SAMPLE_FORMS = "List the ids of the items drawn at random, or give True or False for each item."
 
 
-def drawn_items(votes: Annotations, sample: Any) -> Bools:
-    """Mark the items that ``sample=`` names; by default all that have gold."""
-    return coded_votes(votes).has_gold if sample is None else _marked(votes, sample)
+def claimed_sample(votes: Annotations, sample: Any, strata: Ints | None = None) -> Sample:
+    """Read ``sample=``. By default it is what review sheets drew, or else all the gold."""
+    if sample is not None:
+        return Sample(_marked(votes, sample), strata)
+    if (drawn := contents_of(votes).drawn) is None:
+        return Sample(coded_votes(votes).has_gold, strata)
+    # Items that came after the draw get the last entry: a group from which nothing was drawn.
+    rows = find_ids(votes.items, drawn.items)
+    strata = np.append(drawn.strata, drawn.strata.max() + 1)
+    return Sample(np.append(drawn.is_drawn, False)[rows], strata[rows])
 
 
 def _marked(votes: Annotations, sample: Any) -> Bools:
@@ -56,7 +63,8 @@ def random_sample(votes: Annotations, sample: Any, strata: Ints | None, *, witho
 
     A warning then says why, as it does without gold, and ends on what follows ``without`` one.
     """
-    drawn, has_gold = drawn_items(votes, sample), coded_votes(votes).has_gold
+    drawn, strata, _ = claimed_sample(votes, sample, strata)
+    has_gold = coded_votes(votes).has_gold
     if not (drawn & has_gold).any():
         warn(
             "There is no gold for a random sample, and the votes alone cannot show a mistake that "
@@ -81,7 +89,7 @@ def random_sample(votes: Annotations, sample: Any, strata: Ints | None, *, witho
         return Sample(np.zeros_like(drawn))
     if (gaps := drawn & ~has_gold).any():
         warn(
-            f"sample= names {count(int(gaps.sum()), 'item')} without gold, such as "
+            f"The sample has {count(int(gaps.sum()), 'item')} without gold, such as "
             f"{preview(votes.items[gaps])}. They may have been skipped for being hard, so the "
             "result allows for their worst case. Give them gold to narrow it.",
             InputWarning,

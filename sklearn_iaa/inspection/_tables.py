@@ -15,7 +15,7 @@ from .._theory.posterior import row_max
 from .._validation import check_count, check_number
 from .._votes.coded import CodedVotes
 from ..audit._intervals import wilson
-from ..audit._sample import drawn_items
+from ..audit._sample import claimed_sample
 from ._planning import accuracy_curve, gain_of_a_vote
 
 # With fewer gold items, an annotator's confusion is counted against the model's labels.
@@ -110,7 +110,7 @@ def annotator_table(
     check_number("confidence", confidence, 0, 1)
     noise = noise_of(estimator)
     read, proba = _read(noise, votes)
-    return annotator_rows(noise, read, proba, drawn_items(read, sample), confidence)
+    return annotator_rows(noise, read, proba, claimed_sample(read, sample).drawn, confidence)
 
 
 def annotator_rows(

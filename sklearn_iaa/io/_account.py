@@ -1,5 +1,6 @@
 """How one file was read, and what it says about its items besides the votes."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,8 @@ from ._detect.survey import Profile
 from ._exports import TOOLS
 from ._formats.records import PARENT
 from ._forms import Poll
+
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 def texts_by_item(item: Categorical, column: Categorical, n_items: int) -> Any:
@@ -73,13 +76,15 @@ class Account:
 
     @cached_property
     def text_columns(self) -> list[str]:
-        """The ignored columns that hold each item's text or address."""
+        """The ignored columns that hold each item's text or address: words that differ by item."""
         names = self.data_fields if self.layout in TOOLS else self.ignored_columns
         first = np.unique(self.poll.items.codes, return_index=True)[1] if names else None
         found: list[str] = []
         for name in (name for name in names if name not in self.item_columns):
             its = Profile(cells(self.poll.fields, name)[first])
-            is_text = its.fault == "free text" or (_names.is_content(name) and not its.recurs)
+            has_words = 2 * len(list(filter(_WORD.search, its.top))) > len(its.top)
+            is_own = has_words and not (its.recurs or _names.mentions(name, "aside"))
+            is_text = its.fault == "free text" or is_own
             found += [name] * (is_text and not self.varies(name))
         return found
 

@@ -182,10 +182,10 @@ def read_questions(path: Sources, **options: Any) -> dict[str, "Annotations"]:
 
 
 def _read(path: Sources, options: Options) -> dict[str, "Annotations"]:
-    from .._project.sheet.read import with_given_gold
+    from .._project.sheet.sample import with_given_gold
     from ._question import with_notes
     from ._study import read_study
 
-    study = with_given_gold(read_study(path, options))
+    study = read_study(path, options)
     kept = {} if options.keep is None else {"kept": study.kept.to_dict("list")}
-    return {name: with_notes(votes, **kept) for name, votes in study.questions.items()}
+    return {name: with_notes(votes, **kept) for name, votes in with_given_gold(study).items()}

@@ -178,3 +178,10 @@ def test_bad_input(panel):
             call()
     with pytest.warns(InputWarning), pytest.raises(ValueError, match="compare_groups"):
         audit.compare_models({"a": truth[:700], "b": truth[700:]}, votes, **QUICK)
+
+
+def test_a_gap_that_all_the_gold_shows_is_seldom_called_out_of_reach(rng):
+    group = np.repeat([0, 1], 600)
+    truth = (np.arange(1200) % 600 < np.where(group, 300, 360)) * 1.0
+    assert verdicts(truth, group, 600, rng)[1].all()
+    assert np.mean([np.isinf(verdicts(truth, group, 50, rng)[2]) for _ in range(40)]) < 0.05

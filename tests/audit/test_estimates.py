@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 from sklearn.frozen import FrozenEstimator
 
 from sklearn_iaa import Annotations, AnnotatorNoiseEstimator, KnownNoise, PosteriorLabeler, audit
-from sklearn_iaa.audit._sample import drawn_items, sign_of_picking
+from sklearn_iaa.audit._sample import claimed_sample, sign_of_picking
 from sklearn_iaa.exceptions import InputWarning
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn_iaa.exceptions.InputWarning")
@@ -97,7 +97,7 @@ def test_sample_takes_any_librarys_column_or_an_iterator(checked):
     ids = checked.gold.dropna().index[:50].tolist()
     expected = checked.items.isin(ids)
     for sample in pyarrow.array(ids), pyarrow.array(expected), iter(ids), iter(expected):
-        assert (drawn_items(checked, sample) == expected).all()
+        assert (claimed_sample(checked, sample).drawn == expected).all()
 
 
 def test_a_prediction_outside_the_classes_is_wrong(panel):

@@ -220,3 +220,45 @@ def test_a_sheet_survives_libreoffice(tmp_path):
     assert len(saved) == 3
     for path in saved:
         assert gold_of(project.with_gold(path)) == truth.to_dict(), path
+
+
+@pytest.mark.parametrize("renamed", ["image", "picture"])
+def test_ids_that_restart_are_refused_by_any_column_that_tells_the_items(renamed):
+    ids = [str(i) for i in range(300)]
+    (first, truth), (second, _) = panel(ids=ids), panel(ids=ids, seed=1)
+    first = first.drop(columns="text").assign(image=[f"one/{i}.jpg" for i in ids])
+    second = second.drop(columns="text").assign(**{renamed: [f"two/{i}.jpg" for i in ids]})
+    sheet = filled(Project(first).review(random=True), truth)
+    assert gold_of(Project(first.rename(columns={"image": renamed}), gold=sheet)) == answers(sheet)
+    with pytest.raises(ValueError, match="written for other items"):
+        Project(second, gold=sheet)
+    with pytest.raises(ValueError, match="for different items"):
+        Project(second.rename(columns={renamed: "image"}), history=first)
+
+
+def test_some_rows_of_a_sheets_column_are_not_keyed_by_item():
+    votes, truth = panel(ids=[str(i) for i in range(1, 301)])
+    project = Project(votes)
+    with pytest.raises(ValueError, match="may hold row numbers"):
+        project.with_gold(filled(project.review(), truth)["gold"][70:])
+
+
+def test_a_new_sheet_under_an_old_name_keeps_the_earlier_gold():
+    votes, truth = panel()
+    project = Project(votes)
+    for _ in range(2):
+        filled(project.review(30, random=True), truth).to_csv("check.csv", index=False)
+        project = project.with_gold("check.csv")
+    assert len(gold_of(project)) == 60
+
+
+def test_classes_that_a_spreadsheet_has_merged_are_refused():
+    votes, truth = panel()
+    codes = {"bug": "1.1", "feature": "1.10", "question": "2.3"}
+    project = Project(votes.replace(codes))
+    sheet = filled(project.review(30, random=True), truth.replace(codes))
+    sheet.to_csv("kept.csv", index=False)
+    sheet.astype({"gold": float}).to_csv("saved.csv", index=False)
+    assert gold_of(project.with_gold("kept.csv")) == answers(sheet)
+    with pytest.raises(ValueError, match="as one number"):
+        project.with_gold("saved.csv")

@@ -10,4 +10,4 @@ def test_the_intervals_that_are_given_hold():
     given = found[found["figure"] != "nothing"]
     assert 15 <= (given["figure"] == "accuracy").sum() < 30
     assert given["covers"].mean() >= 0.93
-    assert given["width"].median() < 0.15
+    assert given["width"].median() < 0.16

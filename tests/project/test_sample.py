@@ -1,12 +1,16 @@
 """Which gold measures, whatever has happened to the sheets and the items."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from sklearn_iaa import Project
+from sklearn_iaa import NoiseTransitionEstimator, Project, audit
 from sklearn_iaa._project.sheet.sample import _missed_stretch
+from sklearn_iaa.exceptions import InputWarning
+from sklearn_iaa.io import read_annotations
 
 from .projects import filled, panel, sample_of
 
@@ -157,3 +161,37 @@ def test_random_samples_seldom_seem_to_miss_a_stretch(rng):
     # Further gold, picked afterwards, fills the first half.
     assert sum(len(_missed_stretch(items, s, s | (items < 250))) for s in samples) <= 4
     assert "470 items from 30 to 499" in _missed_stretch(items, items < 30, items < 30)[0]
+
+
+def test_drawn_items_that_were_deleted_count_as_gaps(project):
+    sheet = filled(project.review(random=True), TRUTH)
+
+    def without(n):
+        return Project(VOTES[~VOTES["item"].isin(sheet["item"][:n])], keep="system", gold=sheet)
+
+    with pytest.warns(InputWarning, match="that the votes lack"):
+        (few, items), (many, none) = sample_of(without(5)), sample_of(without(20))
+    assert (len(items), few.gaps.sum(), few.to_draw) == (95, 5, 0)
+    assert (none, "Put them back" in many.doubts[0]) == (set(), True)
+
+
+def test_a_sample_whose_votes_were_corrected_measures_nothing(project):
+    sheet, votes = filled(project.review(random=True), TRUTH), VOTES.copy()
+    for judge in votes.filter(like="judge"):
+        votes[judge] = votes["item"].map(sheet.set_index("item")["gold"]).fillna(votes[judge])
+    sample, items = sample_of(Project(votes, keep="system", gold=sheet))
+    assert (items, "as they were" in sample.doubts[0]) == (set(), True)
+
+
+def test_the_audit_knows_what_the_sheets_drew(project):
+    sheets = [filled(project.review(60, random=True, by="system"), TRUTH)]
+    sheets.append(filled(project.with_gold(sheets).review(60), TRUTH))
+    project = project.with_gold(sheets)
+    (found,) = project.report().to_dict()["questions"].values()
+    expected = [row["estimate"] for row in found["shares"]["classes"]]
+    (votes,) = project.questions.values()
+    read = read_annotations(VOTES, keep="system", gold=sheets)
+    for same in votes, read, pickle.loads(pickle.dumps(votes))[::-1]:
+        shares = audit.class_shares(same, noise=NoiseTransitionEstimator())
+        assert sorted(shares["estimate"]) == pytest.approx(sorted(expected), abs=0.015)
+        assert shares["low"].notna().all()

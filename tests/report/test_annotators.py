@@ -16,7 +16,8 @@ def verdicts(found):
 def test_retraining_takes_that_persons_own_gold(rng):
     votes, truth = crowd(rng, [0.85] * 5 + [0.3] * 2, 400)
     sheet = Project(votes).review(60, random=True).to_frame()
-    unchecked = votes[(votes["worker"] != "w6") | ~votes["task"].astype(str).isin(sheet["item"])]
+    is_seen = (votes["task"] < 40) & ~votes["task"].astype(str).isin(sheet["item"])
+    unchecked = votes[(votes["worker"] != "w6") | is_seen]
     found = figures(checked(Project(unchecked), truth, 60, random=True))
     assert verdicts(found) == {"w5": "worse", "w6": "strays"}
     assert found["steps"]["retrain"]["annotators"] == ["w5"]

@@ -120,18 +120,8 @@ class Identity:
         return [f"s{seed}-{item}-{columns}{text}" for item, text in zip(ids, texts, strict=True)]
 
 
-def _describing(account: Any, kept: pd.DataFrame) -> list[str]:
-    """Return a file's text columns, and the kept ones whose words differ from item to item."""
-    others = [name for name in kept if name in account.fields and not account.varies(name)]
-    wordy = [
-        name
-        for name, cells in account.texts(others).items()
-        if 2 * cells[cells.str.contains(r"[^\W\d_]{2}")].nunique() > len(cells)
-    ]
-    return [*account.text_columns, *(name for name in wordy if name not in account.item_columns)]
-
-
-def _refuse_different_texts(first: Any, second: Any, names: list[str]) -> None:
+def _refuse_different_texts(first: Any, second: Any) -> None:
+    names = [name for name in first.text_columns if name in second.text_columns]
     # In a file of one annotator's, a text may be their own remark.
     is_personal = len(first.annotators) == len(second.annotators) == 1
     if not names or (is_personal and not first.annotators.equals(second.annotators)):
@@ -164,10 +154,10 @@ def refuse_reused_ids(study: Study) -> None:
     """Refuse files in which the same ids stand for different texts, as when ids restart weekly."""
     if sum(len(account.items) for account in study.accounts) <= len(study.items):
         return
-    files = [(a, names) for a in study.accounts if (names := _describing(a, study.kept))]
+    files = [account for account in study.accounts if account.text_columns]
     first_in = np.full(len(study.items), len(files))  # by item: the first file that has it
-    for number, (second, theirs) in enumerate(files):
+    for number, second in enumerate(files):
         places = study.items.get_indexer(second.items)
         first_in[places] = np.minimum(first_in[places], number)
-        for first, ours in (files[n] for n in np.unique(first_in[places]) if n < number):
-            _refuse_different_texts(first, second, [n for n in dict.fromkeys(ours) if n in theirs])
+        for first in (files[n] for n in np.unique(first_in[places]) if n < number):
+            _refuse_different_texts(first, second)

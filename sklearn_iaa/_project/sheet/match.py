@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,23 @@ def _numbers(ids: pd.Index) -> pd.Index:
     return pd.Index(pd.to_numeric(ids.astype(object), errors="coerce"), dtype=float)
 
 
+def _are_as_saved(texts: pd.Index) -> bool:
+    """Tell that a spreadsheet may have rewritten numbers: none is written as it never would be."""
+    pairs = zip(texts, _numbers(texts), strict=True)
+    return all(np.isnan(number) or text == f"{number:.{_DIGITS}g}" for text, number in pairs)
+
+
+def refuse_merged_classes(name: str, labels: pd.Series, classes: Any) -> None:
+    """Refuse answers such as 1.1 in a text file, where a spreadsheet may have made them of 1.10."""
+    known, given = pd.Index(classes).astype(str), pd.Index(labels.unique(), dtype=object)
+    is_twin = _numbers(known).duplicated(keep=False) & _numbers(known).notna()
+    if given.isin(known[is_twin]).any() and _are_as_saved(given):
+        raise ValueError(
+            f"A spreadsheet that saves {name} writes the classes {preview(known[is_twin])} as one "
+            "number. Write those answers after an apostrophe, as in '1.10, or use an .xlsx sheet."
+        )
+
+
 def _by_id(rows: Rows, items: pd.Index) -> tuple[Ints, Bools]:
     """Return the item that each id names, and mark the ids that may stand for several.
 
@@ -61,10 +79,7 @@ def _by_id(rows: Rows, items: pd.Index) -> tuple[Ints, Bools]:
     found = items.get_indexer(ids)
     found[found < 0] = items.get_indexer(ids[found < 0].str.removeprefix("'"))
     numbers = _numbers(ids)
-    known = numbers.notna() & (found >= 0)
-    # One id such as 4.10, which no spreadsheet would write, shows that none was changed.
-    pairs = zip(ids[known], numbers[known], strict=True)
-    if rows.are_ids_exact or numbers.isna().all() or any(t != f"{n:.{_DIGITS}g}" for t, n in pairs):
+    if rows.are_ids_exact or numbers.isna().all() or not _are_as_saved(ids[found >= 0]):
         return found, np.zeros(len(ids), dtype=bool)
     theirs = _numbers(items)
     is_unclear = numbers.isin(theirs[theirs.duplicated()].dropna())
@@ -94,7 +109,10 @@ def _by_fingerprint(rows: Rows, items: pd.Index, named: Ints) -> Ints:
 def _texts(rows: Rows, identity: Identity) -> tuple[pd.Index, list[str], str]:
     """Return a hash of each row's text or "", the votes' columns for it, and where it is kept."""
     prints, names = rows.fingerprints, identity.telling_columns
-    if names and (is_current := prints["columns"] == columns_hash(names)).any():
+    is_current = prints["columns"] == columns_hash(names)
+    if not (is_current.any() or rows.text_columns or identity.has_row_numbers):
+        is_current = ~prints["columns"].isin(["", columns_hash([])])  # they may have been renamed
+    if names and is_current.any():
         return pd.Index(prints["text"].where(is_current, ""), dtype=object), names, FINGERPRINT
     if (shown := rows.frame[rows.text_columns]).empty:
         return pd.Index([""] * len(shown), dtype=object), [], ""

@@ -18,8 +18,8 @@ from ...io._cells import text_of
 from ...io._sheets import Sheet, item_ids, read_sheets
 from ...io._study import Study
 from . import exports
-from .identity import DRAWN, FINGERPRINT, Identity, refuse_reused_ids
-from .match import Rows, checked_ids, match_rows
+from .identity import DRAWN, FINGERPRINT, Identity
+from .match import Rows, checked_ids, match_rows, refuse_merged_classes
 
 _COLUMNS = ["item", "question", "label"]
 
@@ -31,10 +31,17 @@ class GoldSheet:
     name: str
     path: Path | None
     answers: pd.DataFrame  # item, question and label, as text
-    # In the sheet's order: each row's place among the items, its cell under drawn, and the seed
-    # of its fingerprint or "".
+    # In the sheet's order: each row's place among the items, its cell under drawn, the seed of
+    # its fingerprint or "", and is_filled.
     rows: pd.DataFrame
     notes: Sequence[str] = ()  # the warnings from reading it
+
+    def is_replaced_by(self, later: "GoldSheet") -> bool:
+        """Tell this sheet, filled in further or corrected, from a new one under the same name."""
+        if self.path is None or later.path != self.path:
+            return False
+        answered = self.rows["place"][self.rows["is_filled"]]
+        return answered.empty or bool(answered.isin(later.rows["place"]).any())
 
 
 class _Wanted(NamedTuple):
@@ -157,9 +164,12 @@ def _from_export(name: str, sheet: Sheet, wanted: _Wanted) -> tuple[Rows, pd.Dat
     return rows, _answers(name, given, exports.closed_questions(given, wanted.questions), wanted)
 
 
-def _refuse_row_numbers(index: pd.Index, wanted: _Wanted) -> None:
+def _refuse_row_numbers(gold: pd.Series, wanted: _Wanted) -> None:
     """Refuse a column that was taken from a table, and so is keyed by that table's rows."""
-    if index.name or index.dtype.kind not in "iu" or not index.max() < 2 * len(index):
+    index, is_from_sheet = gold.index, str(gold.name).endswith("gold")
+    if index.name or index.dtype.kind not in "iu":
+        return
+    if not (is_from_sheet or index.max() < 2 * len(index)):
         return
     if not (wanted.identity and wanted.identity.study.items.tolist() == list(map(str, index))):
         raise ValueError(
@@ -188,7 +198,7 @@ def _from_frame(frame: pd.DataFrame, wanted: _Wanted) -> tuple[Rows, pd.DataFram
     if "item" not in frame and any(frame.index.names):
         frame = frame.reset_index(names=[str(name) for name in frame.index.names])
     elif frame.shape[1] == 1:
-        _refuse_row_numbers(frame.index, wanted)
+        _refuse_row_numbers(frame.iloc[:, 0], wanted)
         frame = frame.reset_index(names="item")
     return _from_table("the table", frame.astype(object).map(text_of).astype(object), wanted)
 
@@ -227,7 +237,7 @@ def _from_file(path: Path, wanted: _Wanted) -> Iterator[tuple[Rows, pd.DataFrame
 
 def _tables(source: Any, wanted: _Wanted) -> list[tuple[Rows, pd.DataFrame]]:
     if isinstance(source, pd.Series):
-        _refuse_row_numbers(source.index, wanted)
+        _refuse_row_numbers(source, wanted)
     if isinstance(source, Mapping | pd.Series):
         return [_from_mapping(source, wanted)]
     if isinstance(source, str | PathLike):
@@ -256,13 +266,15 @@ def read_gold(sources: Sequence[Any], identity: Identity) -> list[GoldSheet]:
     wanted = _Wanted(study.question_names, study.other_questions, usual, identity)
     for source in sources:
         for rows, answers in _tables(source, wanted):
-            places = match_rows(rows, identity, _is_answered(rows, answers))
+            places = match_rows(rows, identity, is_filled := _is_answered(rows, answers))
             answers = answers[places[answers.index.to_numpy(int)] >= 0]
             answers = answers.assign(item=study.items[places[answers.index.to_numpy(int)]])
             marks = _names.matching(rows.frame, DRAWN)
             drawn = rows.frame[marks[0]].to_numpy(object) if marks else ""
             seeds = rows.fingerprints["seed"].to_numpy(object)
-            listed = pd.DataFrame({"place": places, DRAWN: drawn, "seed": seeds})
+            listed = pd.DataFrame(
+                {"place": places, DRAWN: drawn, "seed": seeds, "is_filled": is_filled}
+            )
             path = Path(source).resolve() if isinstance(source, str | PathLike) else None
             sheets.append(GoldSheet(rows.name, path, answers[_COLUMNS], listed))
     return sheets
@@ -275,13 +287,10 @@ def with_sheets(study: Study, sheets: Sequence[GoldSheet]) -> Study:
     study = study.with_gold(pd.concat([sheet.answers for sheet in sheets], ignore_index=True))
     for sheet in sheets:
         exports.refuse_verdicts(sheet.name, sheet.answers["label"], study)
+        if sheet.path and sheet.path.suffix.lower() in (".csv", ".tsv"):
+            for votes in study.questions.values():
+                refuse_merged_classes(sheet.name, sheet.answers["label"], votes.classes)
     return study
-
-
-def with_given_gold(study: Study) -> Study:
-    """Return the study with the gold that its options name."""
-    refuse_reused_ids(study)
-    return with_sheets(study, read_gold(study.gold_sources, Identity(study)))
 
 
 def gold_table(sources: Sequence[Any], question: str, item_columns: Sequence[str]) -> pd.DataFrame:

@@ -7,17 +7,20 @@ sheet's word: an item that was skipped, or added later, shows as a gap in that o
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..._annotations import Annotations, coded_votes
+from ..._annotations import Annotations, coded_votes, with_contents
+from ..._annotations.contents import Drawn
 from ..._arrays import Bools, Ints
-from ..._messages import Message, count
+from ..._messages import Message, count, preview
 from ...audit._sample import sign_of_picking
-from .identity import DRAWN, RANDOM, Identity
-from .read import GoldSheet
+from ...io._study import Study
+from .identity import DRAWN, RANDOM, Identity, refuse_reused_ids
+from .match import NO_ITEM
+from .read import GoldSheet, read_gold, with_sheets
 
 # Each gap widens an interval by its worst case, which past this share leaves little to say.
 _MOST_GAPS = 0.1
@@ -52,6 +55,7 @@ class _Draw(NamedTuple):
     by: str | None = None
     covers_all: bool = True
     is_assumed: bool = False
+    n_lost: int = 0  # its rows whose items the votes no longer have
 
 
 def _is_stretch(turns: Ints, n_items: int) -> bool:
@@ -103,9 +107,11 @@ def _draws(
     sheet: GoldSheet, is_answered: Bools, identity: Identity, groups_of: Callable[[str], Ints]
 ) -> Iterator[_Draw]:
     n_items = len(is_answered)
-    rows = sheet.rows[sheet.rows["place"].between(0, n_items - 1)].drop_duplicates("place")
-    for (mark, seed), part in rows.groupby([DRAWN, "seed"], sort=False):
-        listed, found = part["place"].to_numpy(), _MARK.fullmatch(mark)
+    for (mark, seed), part in sheet.rows.groupby([DRAWN, "seed"], sort=False):
+        places, found = part["place"], _MARK.fullmatch(mark)
+        listed = places[places.between(0, n_items - 1)].unique()
+        was_reached = part["is_filled"][::-1].cummax()[::-1].to_numpy()
+        n_lost = int((places[was_reached] == NO_ITEM).sum())
         answered = listed[is_answered[listed]]
         if not (found and len(answered)):
             continue
@@ -113,16 +119,19 @@ def _draws(
         # A sheet that has lost its fingerprints may still show the order.
         if seed or by or _is_stretch(turns[listed], n_items):
             groups = groups_of(by) if by else np.zeros(n_items, dtype=int)
-            yield _Draw(sheet.name, _up_to_the_last(turns, listed, is_answered, groups), by)
+            draw = _Draw(sheet.name, _up_to_the_last(turns, listed, is_answered, groups), by)
         else:
-            yield _of_format_1(sheet.name, listed, answered, n_items)
+            draw = _of_format_1(sheet.name, listed, answered, n_items)
+        yield draw._replace(n_lost=n_lost)
 
 
-def _picking(entries: Sequence[Annotations], sampled: Bools, has_gold: Bools) -> str | None:
+def _picking(entries: Sequence[Annotations], sample: Sample, has_gold: Bools) -> str | None:
     """Find a sign that holds whether the sample was drawn before the other gold, or after it."""
-    rest = sampled | ~has_gold
+    drawn, strata = sample.items | sample.gaps, sample.strata
+    rest = drawn | ~has_gold
     signs = (
-        sign_of_picking(votes, sampled) and sign_of_picking(votes[rest], sampled[rest])
+        sign_of_picking(votes, drawn, strata)
+        and sign_of_picking(votes[rest], drawn[rest], None if strata is None else strata[rest])
         for votes in entries
     )
     return next(filter(None, signs), None)
@@ -147,19 +156,44 @@ def _missed_stretch(items: pd.Index, sampled: Bools, has_gold: Bools) -> list[st
     ]
 
 
+def _no_sample(has_gold: Bools, *doubt: Any) -> Sample:
+    return Sample(np.zeros_like(has_gold), np.zeros_like(has_gold), doubts=[Message(*doubt)])
+
+
 def _checked_by_its_votes(
     sample: Sample, entries: Sequence[Annotations], has_gold: Bools
 ) -> Sample:
-    """Take gold of unknown origin as random, unless its votes show otherwise."""
-    if sign := _picking(entries, sample.items, has_gold):
-        doubt = Message(
-            f"The gold is no random sample: {sign}. It corrects the labels, and measures nothing. ",
-            _DRAW,
-            ".",
-        )
-        return Sample(np.zeros_like(has_gold), np.zeros_like(has_gold), doubts=[doubt])
-    missed = _missed_stretch(entries[0].items, sample.items, has_gold)
-    return sample._replace(doubts=[*sample.doubts, *missed])
+    """Refuse a sample whose votes are unlike the rest: it was picked, or they were changed."""
+    if not (sign := _picking(entries, sample, has_gold)):
+        missed = sample.is_assumed and _missed_stretch(entries[0].items, sample.items, has_gold)
+        return sample._replace(doubts=[*sample.doubts, *(missed or ())])
+    cause = f"The gold is no random sample: {sign}. It corrects the labels, and measures nothing. "
+    if sample.is_assumed:
+        return _no_sample(has_gold, cause, _DRAW, ".")
+    remedy = "If votes on the checked items were corrected or added, give the votes as they were."
+    return _no_sample(has_gold, cause, remedy)
+
+
+def _with_lost_items(sample: Sample, draws: list[_Draw], has_gold: Bools, turns: Ints) -> Sample:
+    """Allow for drawn items that were deleted, perhaps because their labels proved wrong.
+
+    Items from the far end of the order, which no sheet will reach, stand in for them as gaps.
+    """
+    lossy = [draw for draw in draws if draw.n_lost and (draw.items & sample.items).any()]
+    if not (n_lost := sum(draw.n_lost for draw in lossy)):
+        return sample
+    cause = (
+        f"The votes no longer have {count(n_lost, 'item')} of the random sample in "
+        f"{preview([draw.name for draw in lossy])}, and the others would look too good if those "
+        "were deleted for being wrong or hard. "
+    )
+    remedy = "Put them back or, if the review had no part in it, delete their rows from the sheet."
+    if n_lost > _MOST_GAPS * (sample.items.sum() + n_lost):
+        return _no_sample(has_gold, cause, "So nothing is measured. ", remedy)
+    spare = np.flatnonzero(~has_gold & ~sample.gaps)
+    stand_ins = np.isin(np.arange(len(turns)), spare[turns[spare].argsort()[-n_lost:]])
+    doubt = f"{cause}The intervals allow for that. {remedy}"
+    return sample._replace(gaps=sample.gaps | stand_ins, doubts=[*sample.doubts, doubt])
 
 
 def _gaps_left(
@@ -208,7 +242,7 @@ def _of_draws(draws: list[_Draw], has_gold: Bools, groups_of: Callable[[str], In
     )
 
 
-def judge_sample(
+def _judge_sample(
     question: str, entries: Sequence[Annotations], sheets: Sequence[GoldSheet], identity: Identity
 ) -> Sample:
     """Find a question's random gold; ``entries`` are its votes on the batch."""
@@ -236,11 +270,44 @@ def judge_sample(
         is_ours |= is_answered & np.isin(rows, sheet.rows["place"][sheet.rows["seed"] != ""])
     # Answers that were copied from a random sheet to somewhere else still show its order.
     unmarked = has_gold & ~is_marked
-    if unmarked.any() and _is_stretch((turns := identity.turns(0))[unmarked], len(turns)):
+    turns = identity.turns(0)
+    if unmarked.any() and _is_stretch(turns[unmarked], len(turns)):
         draws.append(_Draw("the gold", turns <= turns[unmarked].max()))
     if draws:
-        sample = _of_draws(draws, has_gold, groups_of)
+        sample = _with_lost_items(_of_draws(draws, has_gold, groups_of), draws, has_gold, turns)
     else:
         others, no_gaps = unmarked & ~is_ours, np.zeros_like(has_gold)
         sample = Sample(others, no_gaps, covers_all=False, is_assumed=bool(others.any()))
-    return _checked_by_its_votes(sample, entries, has_gold) if sample.is_assumed else sample
+    return _checked_by_its_votes(sample, entries, has_gold) if sample.items.any() else sample
+
+
+def judge_samples(
+    study: Study, sheets: Sequence[GoldSheet], identity: Identity
+) -> dict[str, Sample]:
+    """Find the random gold of each question."""
+    votes = {key: found[: study.n_batch] for key, found in study.questions.items()}
+    return {
+        name: _judge_sample(name, [votes[key] for key in keys], sheets, identity)
+        for name, keys in study.asked.items()
+    }
+
+
+def questions_of(
+    study: Study, sheets: Sequence[GoldSheet], identity: Identity
+) -> dict[str, Annotations]:
+    """Return the votes on each question, which remember for the audit what the sheets drew."""
+    questions = study.questions
+    if len(study.items) > study.n_batch or not any(s.rows[DRAWN].ne("").any() for s in sheets):
+        return questions
+    for name, sample in judge_samples(study, sheets, identity).items():
+        strata = np.zeros(study.n_batch, int) if sample.strata is None else sample.strata
+        drawn = Drawn(study.items, sample.items | sample.gaps, strata)
+        questions |= {key: with_contents(questions[key], drawn=drawn) for key in study.asked[name]}
+    return questions
+
+
+def with_given_gold(study: Study) -> dict[str, Annotations]:
+    """Return the votes on each question, with the gold that the study's options name."""
+    refuse_reused_ids(study)
+    sheets = read_gold(study.gold_sources, identity := Identity(study))
+    return questions_of(with_sheets(study, sheets), sheets, identity)
