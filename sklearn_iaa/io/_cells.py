@@ -28,7 +28,7 @@ _FULL_WIDTH_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} |
 _GAP_IN_ARRAY = re.compile(r"(?<=['\d.])\s+(?=['\d-])")
 # What programs write where a value is missing or failed.
 LOST_VALUES = {"nan", "<na>", "#n/a", "#div/0!", "#name?", "#ref!", "#value!"}
-NO_VALUE = LOST_VALUES | {"null"}
+NO_VALUE = LOST_VALUES | {"null", "\\n"}
 # What people write for "no value", and also for a class.
 _DOUBTFUL_MARKS = {"na", "n/a", "none", "-", "\u2013", "\u2014", "?", "."}
 # What joins the labels in a cell, from the surest down: a comma is also common inside a label.

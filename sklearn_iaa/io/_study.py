@@ -177,7 +177,7 @@ class Study:
     def _check_lone_annotator(self, votes: Annotations) -> None:
         """Refuse one annotator where the user may have expected several."""
         first, options = self.accounts[0], self.options
-        if len(votes.annotators) != 1 or len(self.accounts) > 1 or votes.summary["gold"]:
+        if len(votes.annotators) != 1 or votes.summary["gold"]:
             return
         is_repeated = 2 * votes.summary["repeats"] >= len(votes) > 1 and options.repeats == "share"
         if first.layout in TOOLS and is_repeated:
@@ -187,7 +187,7 @@ class Study:
         is_given = options.annotators or options.proba or options.confidence
         if (
             first.layout == "wide"
-            and not is_given
+            and not (is_given or self.accounts[1:])
             and all(filled(cells(first.poll.fields, n)).any() for n in first.fields)
         ):
             cause = f"Of the columns {preview(first.fields, 12)}, only one seems to hold votes."

@@ -47,6 +47,57 @@ def test_a_column_that_repeats_the_majority_is_named(save):
     assert len(read_annotations(save(WIDE.assign(Dee=PETS[TRUTH]))).annotators) == 4
 
 
+@pytest.mark.parametrize("formula", [np.min, np.max, np.ptp])
+def test_a_column_that_a_formula_works_out_is_a_reason_to_ask(save, formula):
+    table = SCORES.assign(Dee=formula(CODES, axis=1) + 1)
+    with pytest.raises(ValueError, match=r"(?s)\['Dee'\].*annotators='coder\*'"):
+        read_annotations(save(table))
+
+
+def test_a_judge_who_sometimes_explains_itself_is_not_dropped(save):
+    answers = [f"I would say that {i} is hard to tell" if i % 3 == 0 else "cat" for i in IDS]
+    with pytest.raises(ValueError, match="'Dee' may hold votes too"):
+        read_annotations(save(WIDE.assign(Dee=answers)))
+
+
+@pytest.mark.parametrize(("place", "row"), [(1, ",score,score,score"), (61, "Summe,118,121,125")])
+def test_a_heading_or_a_sum_is_no_item_whatever_it_is_called(save, place, row):
+    lines = SCORES.to_csv(index=False).splitlines()
+    with pytest.raises(ValueError, match=f"Row {place + 1} holds"):
+        read_annotations(save("\n".join([*lines[:place], row, *lines[place:]])))
+    assert len(read_annotations(save("\n".join([*lines, "200,4,4,4"])))) == 61
+
+
+def test_a_comma_in_a_text_does_not_shift_a_rows_votes(save):
+    table = WIDE.assign(text="fine")[["id", "text", *CODERS]].to_csv(index=False)
+    with pytest.raises(ValueError, match=r"rows \[2\] have more cells"):
+        read_annotations(save(table.replace("fine", "fine, really", 1)))
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them(save):
+    texts = [f"sentence {i} of a long story" for i in IDS]
+    texts[5], texts[20] = f'"{texts[5]}', f'{texts[20]}"'
+    table = WIDE.assign(text=texts)
+    lines = ["\t".join(map(str, row)) for row in (table.columns, *table.to_numpy())]
+    assert_right(read_annotations(save("\n".join(lines), "votes.tsv")))
+
+
+def test_subjects_may_be_the_ones_who_vote(save):
+    subjects = np.where(RNG.random((20, 12)) < 0.8, TRUTH[:20, None], 0)
+    table = pd.DataFrame(PETS[subjects], [f"{i}.png" for i in range(20)]).rename_axis("stimulus")
+    table = table.reset_index().melt("stimulus", var_name="subject", value_name="response")
+    votes = read_annotations(save(table))
+    assert (len(votes), len(votes.annotators)) == (20, 12)
+
+
+def test_a_text_that_comes_twice_makes_no_long_table():
+    texts = [f"this is simulated sentence {max(i, 1)}" for i in range(3 * N_ITEMS)]
+    table = pd.DataFrame(PETS[np.tile(CODES, (3, 1))], columns=["Ann", "Bo", "Cy"])
+    with pytest.raises(ValueError, match="item='#', annotators=") as refusal:
+        read_annotations(table.assign(text=texts))
+    assert "annotator=" not in str(refusal.value)
+
+
 @pytest.mark.parametrize("gap", ["", "\n"])
 def test_statistics_under_a_table_are_no_items(save, gap):
     votes = read_annotations(save(f"{SCORES.to_csv(index=False)}{gap}Mean,2,2,2\nKappa,0.7,,\n"))

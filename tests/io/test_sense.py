@@ -81,7 +81,7 @@ def test_questions_that_go_together_are_no_panel(save):
 
 
 def test_a_column_in_other_words_is_not_dropped_in_silence(save):
-    with pytest.raises(ValueError, match="'Dee' follows the votes"):
+    with pytest.raises(ValueError, match="'Dee' may hold votes too"):
         read_annotations(save(WIDE.assign(Dee=np.array(list("CDE"))[noisy(0.9)])))
 
 

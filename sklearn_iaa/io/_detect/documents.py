@@ -87,7 +87,7 @@ def _delimited(name: str, data: bytes, options: Options, usual: str) -> Document
         raise ValueError(Message("Got ", {"delimiter": delimiter}, expected))
     # Much TSV has no quoting at all, and then a quotation mark is text wherever it stands.
     may_be_bare = delimiter == "\t" and data[:1] != b'"'
-    is_bare = may_be_bare and delimited.without_quoted_cells(data, b"\t")[1]
+    is_bare = may_be_bare and delimited.has_stray_quotes(data, b"\t")
     grid = delimited.read_grid(data, delimiter, has_quotes=not is_bare)
     if options.header_row is None and not is_bare:
         refuse_short_header(grid, _widths(data, delimiter))

@@ -56,9 +56,8 @@ class _Trial:
         # A column such as "user" may only describe the item, as a post's author does.
         if self.varying(item, usual) or not n_pairs(item):
             return list(usual) or [None]
-        could = self.varying(
-            item, [n for n in self.spare if n in survey.open and survey[n].is_full]
-        )
+        could = [n for n in self.spare if n in survey.open or _names.find([n], "item")]
+        could = self.varying(item, [name for name in could if survey[name].is_full])
         could = [n for n in could if not (survey[n].fault or _names.find([n], "tally"))]
 
         def is_never_repeated(name: str) -> bool:
@@ -168,6 +167,8 @@ class _Trial:
             return
         if not (who or found.n_pairs or survey.asked or survey.options.anonymous):
             return  # one annotator's file, which is read as a wide table
+        if not (is_named or known) and found.n_pairs < FEW < self.n_rows / FEW:
+            return  # a row per item, of which a few happen to be alike
         # Beside a column that names every row, another with a usual name may only group the items.
         has_row_ids = any(survey[name].is_unique for name in _names.find(survey.free, "item"))
         is_item = has_ids or (
@@ -233,7 +234,8 @@ def long_readings(survey: Survey) -> Iterator[Reading]:
     usual = [survey.annotator] if survey.annotator else [n for n in usual if not is_voter(n)]
     free, seen = [name for name in survey.free if name not in known + usual], set()
     seeds: list[Names] = [(name,) for name in _seeds(survey, free, bool(usual))]
-    for seed in [survey.item] if survey.item is not None else seeds or [()] * bool(survey.labels):
+    seeds = [survey.item] if survey.item is not None else seeds or [()] * bool(survey.labels)
+    for seed in seeds:
         trial = _Trial(survey, seed, known)
         for who in trial.annotators(usual):
             for names, doubt in trial.items(who, who in usual):
@@ -241,4 +243,8 @@ def long_readings(survey: Survey) -> Iterator[Reading]:
                 top = [survey[name].codes[: FEW * SAMPLE_ROWS] for name in names]
                 if (key := (who, n_groups(*top) if top else 0)) not in seen:
                     seen.add(key)
-                    yield from trial.readings(names, who, doubt)
+                    yield from (found := list(trial.readings(names, who, doubt)))
+                    # A "subject" may be the one who votes, and then the other column is the item.
+                    is_swapped = who and who not in usual and (who,) not in seeds
+                    if is_swapped and survey.item is None and any(r.doubt for r in found):
+                        seeds.append((str(who),))

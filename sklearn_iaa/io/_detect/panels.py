@@ -10,7 +10,8 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from ..._arrays import Ints
 from .. import _names
-from .._cells import number_in
+from .._cells import number_in, word
+from .._columns import column_of, n_groups, varies_within
 from .sense import agreement, agreement_in_rows
 from .survey import FEW, Survey
 
@@ -104,6 +105,8 @@ def groups_of(survey: Survey) -> list[list[str]]:
     # A few rows need not share any label, and nor need rules.
     if survey.n_rows < FEW / 2:
         names = [n for n in names if not (_names.is_id(n) or _names.find([n], "person"))] or names
+        brief = [name for name in names if not survey[name].is_wordy]
+        names = brief if len(brief) > 1 else names
     elif not are_rules(survey, names):
         return _by_vocabulary(survey, names)
     return [names] * bool(names)
@@ -129,6 +132,18 @@ def _is_majority(labels: Ints, is_named_so: bool) -> bool:
     is_top = (others == own).sum(axis=1) == support.max(axis=1)
     n_departures = ((others != own) & (others >= 0)).sum() / others.shape[1]
     return bool(is_top.all() and (is_named_so or n_departures >= FEW / 2))
+
+
+def _is_worked_out(labels: Ints) -> bool:
+    """Tell a last column that follows from which labels the others gave, as a minimum does."""
+    labels = labels[(labels >= 0).all(axis=1)]
+    others, own = labels[:, :-1], labels[:, -1]
+    given = column_of([sorted(set(row)) for row in others.tolist()]).codes
+    # Only a disagreement that comes again can show that the column always settles it alike.
+    split = given[np.ptp(others, axis=1) > 0]
+    return (
+        len(split) - n_groups(split) >= FEW and n_groups(own) > 1 and not varies_within(given, own)
+    )
 
 
 def is_suspect(name: str) -> bool:
@@ -173,21 +188,37 @@ def split_panel(survey: Survey, group: list[str]) -> tuple[list[str], list[str]]
             names = [*(other for other in base if other != name), name]
             places = list(map(group.index, names))
             standing[name] = _standing(survey, labels[:, places], names, name not in base)
+        # What a formula works out stands to the right of its inputs.
+        before = [p for p, n in enumerate(group[: group.index(name)]) if standing[n] == "voter"]
+        if standing[name] == "voter" and not is_member and 1 < len(before) <= MOST_SEARCHED:
+            is_derived = _is_worked_out(labels[:, [*before, group.index(name)]])
+            standing[name] = "doubtful" if is_derived else "voter"
     voters, doubtful = ([n for n in group if standing[n] == kind] for kind in ("voter", "doubtful"))
     return voters, doubtful
 
 
-def misspelled(survey: Survey, voters: list[str], others: Sequence[str]) -> str:
-    """Doubt a panel beside a column that says the same in other words, such as Y and N."""
-    n_labels = len(survey.vocabulary(voters))
-    for name in others if survey.n_rows >= FEW and len(voters) > 1 else ():
-        if survey[name].n_distinct == n_labels > 1 and not is_suspect(name):
+def left_out(survey: Survey, voters: list[str], group: list[str]) -> str:
+    """Doubt a panel beside a column that may hold votes in other words, such as Y and N."""
+    known, others = survey.vocabulary(voters), [n for n in survey.open if n not in group]
+    if survey.n_rows < FEW or len(voters) < 2:
+        return ""
+    for name in (n for n in others if not (is_suspect(n) or _names.mentions(n, "aside"))):
+        own, is_related = survey[name], False
+        if own.fault == "free text":  # a judge who sometimes explains itself
+            is_related = (
+                2 * sum(n for t, n in own.top.items() if word(t) in known) > own.top.total()
+            )
+        elif own.n_distinct == len(known) > 1:
             labels = survey.label_codes([*voters, name])
             row, column = np.nonzero((labels[:, :-1] >= 0) & (labels[:, -1:] >= 0))
-            told = agreement(labels[row, -1], labels[row, column], row)
-            if told.is_clear and 2 * told.kappa > agreement_in_rows(labels[:, :-1]).kappa > 0:
-                cause = f"The column {name!r} follows the votes, but in labels of its own."
-                return f"{cause} If it holds votes, spell them as the others do."
+            # Rows to which an annotator gave one label agree by the square of the panel's kappa.
+            told = agreement(labels[row, -1], labels[row, column], row).kappa
+            usual = agreement_in_rows(labels[:, :-1]).kappa
+            is_related = told > max(usual**2 / 2, FEW / 2 / len(labels))
+            is_related |= len(families([*voters, name])) == 1
+        if is_related:
+            cause = f"The column {name!r} may hold votes too, but has labels of its own."
+            return f"{cause} If it does, spell them as the others do."
     return ""
 
 

@@ -1,4 +1,4 @@
-"""What names the items of a table with a row per item."""
+"""The rows of a table: what names their items, and which of them are not what they seem."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,11 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._messages import preview
+from ..._messages import advise, preview
 from .. import _names
+from .._cells import number_in, word
 from .._columns import filled, n_groups, uses
 from .._formats.records import PARENT
 from .._forms import Spec
+from .panels import MOST_SEARCHED
 from .sense import Agreement, Reading, Trust, further_keys
 from .survey import FEW, Survey
 
@@ -82,3 +84,36 @@ def row_readings(
         yield Reading(
             survey, replace(spec, item=item, question=asking), found, own, doubt or about_ids
         )
+
+
+def refuse_shifted_rows(survey: Survey) -> None:
+    """Refuse a few rows whose last value has slipped past the header's last name."""
+    *_, before, last = ["", *survey.names]
+    if not last.startswith("unnamed ") or last not in survey.open:
+        return
+    is_rare = 2 * survey[last].n_filled < survey.n_rows
+    if is_rare and survey.vocabulary([last]) & survey.vocabulary([before]):
+        raise ValueError(
+            f"The rows {preview(survey.frame.index[filled(survey[last].column)])} have more cells "
+            "than the header. If a text holds the delimiter, put it in quotes. Otherwise give the "
+            "last column a name."
+        )
+
+
+def refuse_odd_ends(survey: Survey, voters: Sequence[str]) -> None:
+    """Refuse a second header or a row of sums, which has none of the labels of the other rows."""
+    if survey.n_rows < 2 * FEW or not 1 < len(voters) <= MOST_SEARCHED:
+        return
+    first, last = 2, survey.n_rows - FEW // 2
+    known = {word(text) for name in voters for text in uses(survey[name].column[first:last])}
+    are_numbers = all(number_in(label) is not None for label in known)
+    for row in (*range(first), *range(last, survey.n_rows)) if FEW * len(known) < 2 * last else ():
+        cells = list(filter(None, (word(survey[name].column[row]) for name in voters)))
+        # The only item of a rare class has a label like the others, on which the votes agree.
+        is_rare_class = len(set(cells)) == 1 and (number_in(cells[0]) is not None) == are_numbers
+        if len(cells) > 1 and known.isdisjoint(cells) and not is_rare_class:
+            cause = f"Row {survey.frame.index[row]} holds {preview(cells)}, unlike the other rows."
+            remedy = (
+                "If it is a heading or a sum, delete it. Otherwise list all labels in {classes}."
+            )
+            raise ValueError(advise(cause, remedy))

@@ -39,7 +39,7 @@ class Profile:
         self.recurs = 2 * self.n_distinct <= self.n_filled
 
     @cached_property
-    def top(self) -> dict[str, int]:
+    def top(self) -> Counter[str]:
         """The uses of each text in the first filled cells."""
         rows = slice(None) if self.is_full else filled(self.column)
         return Counter(texts(self.column)[self.codes[rows][: SAMPLE_ROWS // 2]].tolist())

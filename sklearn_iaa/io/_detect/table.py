@@ -17,6 +17,7 @@ from .header import TOP_ROWS
 from .long import long_readings
 from .pooled import count_readings, list_readings
 from .probabilities import point_out, with_probabilities
+from .rows import refuse_odd_ends, refuse_shifted_rows
 from .sense import Reading, Trust, fault_in_labels, sensible
 from .survey import Survey
 from .wide import lone_readings, transposed_readings, wide_readings
@@ -140,6 +141,9 @@ def read_table(document: Document, options: Options) -> tuple[Document, Spec, di
     survey, spec = reading.survey, reading.spec
     if len(spec.item) == 1:
         _check_not_rounded(survey, spec.item[0])
+    refuse_shifted_rows(survey)
+    if spec.layout == "wide" and options.classes is None:
+        refuse_odd_ends(survey, spec.columns("label"))
     if survey.confidence or survey.proba:
         spec = with_probabilities(survey, spec)
     elif spec.layout in ("long", "wide"):

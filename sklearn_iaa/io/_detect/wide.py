@@ -58,10 +58,10 @@ def _by_question(survey: Survey, names: list[str]) -> list[Reading]:
     return list(row_readings(survey, _spec(survey, "wide", votes), agreement_in_rows(first)))
 
 
-def _panel_readings(survey: Survey, group: list[str], others: list[str]) -> Iterator[Reading]:
+def _panel_readings(survey: Survey, group: list[str]) -> Iterator[Reading]:
     voters, doubtful = panels.split_panel(survey, group)
     if not doubtful:
-        yield from _wide(survey, voters, panels.misspelled(survey, voters, others))
+        yield from _wide(survey, voters, panels.left_out(survey, voters, group))
         return
     doubt = (
         f"The columns {preview(doubtful, 8)} hold labels like the annotators', but may be gold, "
@@ -80,7 +80,9 @@ def _panel_readings(survey: Survey, group: list[str], others: list[str]) -> Iter
 def _respondent(survey: Survey, used: Sequence[str]) -> str | None:
     """Return the column that names each row's annotator."""
     free = [name for name in survey.free if name not in used and survey[name].is_full]
-    usual = _names.find(free, "annotator") or _names.find(free, "respondent")
+    usual = _names.find(free, "annotator") or _names.find(
+        [name for name in free if survey[name].is_unique], "respondent"
+    )
     return survey.annotator or next(iter(usual or plain_ids(survey, free)), None)
 
 
@@ -166,7 +168,7 @@ def wide_readings(survey: Survey) -> Iterator[Reading]:
             reading = _transposed(survey, names, doubt)
             yield replace(reading, agreement=Agreement(n_pairs=1)) if may_be_items else reading
         if may_be_items:
-            yield from _panel_readings(survey, group, lone)
+            yield from _panel_readings(survey, group)
 
 
 def lone_readings(survey: Survey) -> Iterator[Reading]:

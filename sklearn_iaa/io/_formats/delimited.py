@@ -31,6 +31,14 @@ def without_quoted_cells(data: bytes, delimiter: bytes) -> tuple[bytes, int | No
     return bare, len(bare[: stray.end()].splitlines()) if stray else None
 
 
+def has_stray_quotes(data: bytes, delimiter: bytes) -> bool:
+    """Tell a quote that is never closed, or is closed only after swallowing whole rows."""
+    bare, open_row = without_quoted_cells(data, delimiter)
+    joins_lines = bare.count(b"\n") < data.count(b"\n")
+    widths = (line.count(delimiter) for line in data.splitlines() if line) if joins_lines else ()
+    return bool(open_row) or len(set(widths)) == 1
+
+
 def _blocks(data: bytes, delimiter: bytes, has_quotes: bool) -> list[tuple[slice, int]]:
     """Cut the data between rows, and return each block with the cells in its longest row.
 
