@@ -250,7 +250,7 @@ PARTS = {
     "triage": (triage, 12),
     "probabilities": (probabilities, 12),
     "scores": (scores, 48),
-    "headline": (headline, 25),
+    "headline": (headline, 75),
     "groups": (groups, 25),
     "two-groups": (two_groups, 1500),
 }

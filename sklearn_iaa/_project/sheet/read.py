@@ -32,7 +32,7 @@ class GoldSheet:
     path: Path | None
     answers: pd.DataFrame  # item, question and label, as text
     # In the sheet's order: each row's place among the items, its cell under drawn, the seed of
-    # its fingerprint or "", and is_filled.
+    # its fingerprint or "", is_filled, and is_gone if its item was deleted from the votes.
     rows: pd.DataFrame
     notes: Sequence[str] = ()  # the warnings from reading it
 
@@ -272,8 +272,16 @@ def read_gold(sources: Sequence[Any], identity: Identity) -> list[GoldSheet]:
             marks = _names.matching(rows.frame, DRAWN)
             drawn = rows.frame[marks[0]].to_numpy(object) if marks else ""
             seeds = rows.fingerprints["seed"].to_numpy(object)
+            # A row whose text was edited has no place either, but its item is still there.
+            is_gone = (places < 0) & (rows.are_ids_loose | ~rows.ids.isin(study.items).to_numpy())
             listed = pd.DataFrame(
-                {"place": places, DRAWN: drawn, "seed": seeds, "is_filled": is_filled}
+                {
+                    "place": places,
+                    DRAWN: drawn,
+                    "seed": seeds,
+                    "is_filled": is_filled,
+                    "is_gone": is_gone,
+                }
             )
             path = Path(source).resolve() if isinstance(source, str | PathLike) else None
             sheets.append(GoldSheet(rows.name, path, answers[_COLUMNS], listed))

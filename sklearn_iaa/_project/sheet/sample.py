@@ -19,7 +19,6 @@ from ..._messages import Message, count, preview
 from ...audit._sample import sign_of_picking
 from ...io._study import Study
 from .identity import DRAWN, RANDOM, Identity, refuse_reused_ids
-from .match import NO_ITEM
 from .read import GoldSheet, read_gold, with_sheets
 
 # Each gap widens an interval by its worst case, which past this share leaves little to say.
@@ -111,7 +110,7 @@ def _draws(
         places, found = part["place"], _MARK.fullmatch(mark)
         listed = places[places.between(0, n_items - 1)].unique()
         was_reached = part["is_filled"][::-1].cummax()[::-1].to_numpy()
-        n_lost = int((places[was_reached] == NO_ITEM).sum())
+        n_lost = int(part["is_gone"][was_reached].sum())
         answered = listed[is_answered[listed]]
         if not (found and len(answered)):
             continue
