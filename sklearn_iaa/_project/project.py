@@ -66,7 +66,8 @@ class Project:
     def __init__(self, source: Any, *, model: str = "annotator", **options: Any) -> None:
         if isinstance(source, Annotations):
             raise TypeError(
-                "Expected paths or a data frame. For Annotations, give votes.to_long()."
+                "Expected paths or a data frame. For Annotations, give votes.to_long(), with "
+                "proba='proba_*' if they hold probabilities."
             )
         self._noise, self._notes = noise_model(model), list[str]()
         with noting(self._notes):

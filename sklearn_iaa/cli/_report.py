@@ -37,7 +37,7 @@ def report(
             step("reading the votes")
             from .._project.output import check_target
             from .._project.project import batch_of, report_on
-            from .._project.report.report import check_name
+            from .._project.report.report import check_name, verdicts
 
             check_target(output, *source.inputs)
             check_name(output)
@@ -47,5 +47,5 @@ def report(
             made = report_on(batch, by, max_error, review, in_flags)
             step("writing the report")
             made.save(output, force=force)
-        for line in *made.account, f"Wrote {output}.":
+        for line in *made.account, *verdicts(made), f"Wrote {output}.":
             say(line)

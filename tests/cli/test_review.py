@@ -181,6 +181,7 @@ def test_gaps_are_named_with_the_flags_that_mend_them():
     said = succeed("report", *PANEL, "--gold", "check.csv").stderr
     assert "lacks the gold of 2 items" in said
     assert "next sheet with --random" in said
+    assert "Measured on gold" in said
 
 
 def test_tasks_for_label_studio_come_with_their_interface():

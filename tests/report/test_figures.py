@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from sklearn_iaa import Project, audit, metrics
-from sklearn_iaa._project.report.agreement import verdict
+from sklearn_iaa import Annotations, Project, audit, metrics
+from sklearn_iaa._project.report.agreement import _likely_scale, verdict
 
 from .projects import JUDGES, PANEL, SCALE, TRUTH, checked, crowd, figures, frame, panel, report
 
@@ -155,6 +155,15 @@ def test_classes_look_like_a_scale_only_if_the_slips_are_near_misses(names, rng)
 
     assert hint(near) in (names, names[::-1])
     assert hint(anywhere) is hint(near, order=names) is None
+
+
+def test_a_few_random_slips_among_three_words_seldom_look_like_a_scale(rng):
+    def looks_so():
+        truth, words = rng.randint(3, size=(200, 1)), np.array(["cat", "dog", "emu"])
+        codes = np.where(rng.rand(200, 2) < 0.85, truth, rng.randint(3, size=(200, 2)))
+        return _likely_scale(Annotations.from_wide(words[codes])) is not None
+
+    assert np.mean([looks_so() for _ in range(50)]) < 0.1
 
 
 def test_the_data_is_plain_and_a_copy(sampled):

@@ -58,12 +58,16 @@ def _likely_scale(votes: Annotations) -> list[Any] | None:
         place = np.linalg.eigh(pairs / np.sqrt(by_chance))[1][:, -2] / np.sqrt(total)
     order = np.argsort(place)
     steps = np.abs(np.subtract.outer(*[np.argsort(order)] * 2))
-    lift = [pairs[steps == step].sum() / by_chance[steps == step].sum() for step in (1, 2)]
+    near, far = (np.array([t[steps == step].sum() for t in (pairs, by_chance)]) for step in (1, 2))
     # Words can always be ordered to some gain, so for them it must hold all along the scale.
     if are_words:
-        near, far = (np.diagonal((pairs / by_chance)[order][:, order], step) for step in (1, 2))
-        lift = [np.minimum(near[1:], near[:-1]), far]
-    is_scale = np.all(lift[0] > _NEARER * lift[1])
+        tables = np.array([pairs, by_chance])[:, order][:, :, order]
+        near, far = (np.diagonal(tables, step, 1, 2) for step in (1, 2))
+        near = np.array([near[:, 1:], near[:, :-1]]).transpose(1, 0, 2)
+    # Chance moves the root of a count by about a half, so each is moved that far against a scale.
+    least = (np.sqrt(near[0]) - 0.5).clip(0) ** 2 / near[1]
+    most = (np.sqrt(far[0]) + 0.5) ** 2 / far[1]
+    is_scale = np.all(least > _NEARER * most)
     return votes.classes[used[order]].tolist() if is_scale else None
 
 

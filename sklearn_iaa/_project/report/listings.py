@@ -88,7 +88,7 @@ def _outcome(row: Any) -> str:
     if row.differs:
         return "The first is higher."
     if np.isfinite(row.more_gold):
-        return f"Not told apart. About {roughly(row.more_gold):,} more gold on the two may do it."
+        return f"Not told apart. About {roughly(row.more_gold):,} more gold labels may settle it."
     return "Too close for gold on these items to settle."
 
 

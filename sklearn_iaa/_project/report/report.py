@@ -101,6 +101,13 @@ class Report:
         return f"<Report on {count(self._figures['n_items'], 'item')}: use .save() or .to_dict()>"
 
 
+def verdicts(report: Report) -> list[str]:
+    """Return the lead sentences on how good the labels are, and on the groups."""
+    from .sections import leads
+
+    return leads(report._figures)
+
+
 def check_name(path: Path) -> Path:
     """Refuse a name that is neither a page's nor a workbook's."""
     if path.suffix.lower() not in (".html", ".htm", ".xlsx"):

@@ -112,3 +112,15 @@ def sections(figures: Figures) -> dict[str, list[Part]]:
                     Part([*_findings(getattr(words, key)(question))], own, shown, question)
                 )
     return {key: parts for key, parts in found.items() if parts}
+
+
+def leads(figures: Figures) -> list[str]:
+    """Return each question's first sentences: on its labels, any target, and any groups."""
+    words: Any = template("findings.txt").make_module(figures)
+    lines = []
+    for name, question in figures["questions"].items():
+        found = [*_findings(words.quality(question))][: 1 + bool(question["quality"]["target"])]
+        found += [next(_findings(words.groups(question)))] if question["groups"] else []
+        start = f"{printable(name)}: " * (len(figures["questions"]) > 1)
+        lines += [start + finding.lead for finding in found]
+    return lines
