@@ -87,8 +87,10 @@ def _cast(row: Any) -> str:
 def _outcome(row: Any) -> str:
     if row.differs:
         return "The first is higher."
-    if np.isfinite(row.more_gold):
+    if not row.needs_all:
         return f"Not told apart. About {roughly(row.more_gold):,} more gold labels may settle it."
+    if np.isfinite(row.more_gold):
+        return "Not told apart. Even gold on all of their items may not settle it."
     return "Too close for gold on these items to settle."
 
 

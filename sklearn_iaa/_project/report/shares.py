@@ -51,13 +51,14 @@ def _higher_first(pairs: pd.DataFrame) -> pd.DataFrame:
     turned = pairs.rename(columns={"first": "second", "second": "first"})
     turned = turned.assign(estimate=-pairs["estimate"], low=-pairs["high"], high=-pairs["low"])
     pairs = pd.concat([pairs[pairs["estimate"] >= 0], turned[~(pairs["estimate"] >= 0)]])
-    return pairs.sort_values(["more_gold", "estimate"], ascending=[True, False])
+    return pairs.sort_values(["needs_all", "differs", "estimate"], ascending=[True, False, False])
 
 
 def by_group(question: Asked, groups: pd.Series) -> Figures:
     """Compare the groups in their mean score, or else in the share of each class."""
     of_item, measures = groups.to_numpy(), _measures(question)
     sizes = pd.Series(question.sampled).groupby(of_item).agg(n_items="size", n_sampled="sum")
+    n_open = pd.Series(~question.has_gold).groupby(of_item).sum()
     n_pairs = len(sizes) * (len(sizes) - 1) // 2
     is_compared = question.sampled.any() and 0 < n_pairs * len(measures) <= _MOST_PAIRS
     means, pairs = [], []
@@ -66,6 +67,8 @@ def by_group(question: Asked, groups: pd.Series) -> Figures:
         found = found.sort_values("estimate", ascending=False, kind="stable").reset_index()
         if is_compared:
             table = entry.audit.compare_groups(of_item, label, n_tables=len(measures))
+            n_left = sum(n_open[table.index.get_level_values(i)].to_numpy() for i in (0, 1))
+            table["needs_all"] = ~table["differs"] & (table["more_gold"] >= n_left)
             pairs.append(_higher_first(table.reset_index()).assign(measure=name))
             close = {frozenset(pair) for pair in table.index[~table["differs"]]}
             names = found["group"].tolist()
@@ -75,7 +78,7 @@ def by_group(question: Asked, groups: pd.Series) -> Figures:
     differing = [
         set(map(frozenset, t[["first", "second"]][t["differs"]].to_numpy())) for t in pairs
     ]
-    needs = [n for t in pairs for n in t["more_gold"] if 0 < n < np.inf]
+    needs = [n for t in pairs for n in t["more_gold"][~t["needs_all"]] if n > 0]
     spread = [np.ptp(table["estimate"].to_numpy()) for table in means]
     order = np.lexsort((spread, [*map(len, differing)] or spread))[::-1]
     return {
