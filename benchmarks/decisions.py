@@ -249,7 +249,7 @@ def two_groups(draws: int) -> None:
 PARTS = {
     "triage": (triage, 12),
     "probabilities": (probabilities, 12),
-    "scores": (scores, 48),
+    "scores": (scores, 144),
     "headline": (headline, 75),
     "groups": (groups, 25),
     "two-groups": (two_groups, 1500),

@@ -126,8 +126,8 @@ def main(draws: int, fewer_draws: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=10, help="for each set, with 100 gold")
-    parser.add_argument("--fewer-draws", type=int, default=5, help="with 30 gold")
+    parser.add_argument("--draws", type=int, default=60, help="for each set, with 100 gold")
+    parser.add_argument("--fewer-draws", type=int, default=30, help="with 30 gold")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     main(options.draws, options.fewer_draws)
