@@ -152,7 +152,7 @@ def _refuse_different_texts(first: Any, second: Any) -> None:
 
 def refuse_reused_ids(study: Study) -> None:
     """Refuse files in which the same ids stand for different texts, as when ids restart weekly."""
-    if sum(len(account.items) for account in study.accounts) <= len(study.items):
+    if len(study.accounts) < 2 or sum(len(a.items) for a in study.accounts) <= len(study.items):
         return
     files = [account for account in study.accounts if account.text_columns]
     first_in = np.full(len(study.items), len(files))  # by item: the first file that has it
