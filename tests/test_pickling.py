@@ -23,15 +23,16 @@ from sklearn_iaa import (
     KnownNoise,
     NoiseTransitionEstimator,
     PosteriorLabeler,
+    Project,
     SoftLabelClassifier,
     _pickling,
     crowdkit,
 )
+from sklearn_iaa._annotations import contents_of
 from sklearn_iaa.datasets import make_bands, simulate_votes
 from sklearn_iaa.io import read_annotations
 
 from .matrices import uniform
-from .public_api import VERSION
 
 STORED = Path(__file__).with_name("stored")
 FORMAT_1_AGGREGATORS = "Aggregator", "DawidSkene", "MajorityVote", "OneCoinDawidSkene"
@@ -164,7 +165,7 @@ def corrected_sample():
 
 
 def probabilities_sample():
-    """What format 3 added: probabilities, an order of rows that was ours, and tie-breaks."""
+    """What format 3 added: probabilities, an order of rows that was ours, tie-breaks, samples."""
     rng, names = np.random.RandomState(3), np.array(["no", "yes"], dtype=object)
     table = make_votes().to_long()
     table["task"] = "item" + table["task"].astype(str)
@@ -176,12 +177,17 @@ def probabilities_sample():
     labelers = [PosteriorLabeler().fit(each) for each in (votes, checked)]
     ties = simulate_votes(y, uniform(2, 0.6), n_annotators=3, random_state=rng).to_wide()
     ties[2] = ties[2].mask(ties[0] == ties[1])
+    project = Project(table.drop(columns="sure"))
+    sheet = project.review(30, random=True).to_frame()
+    sheet["gold"] = sheet["item"].map(pd.Series(names[y], model.index))
     return {
         "votes": votes,
         "stated": votes.to_long().filter(like="proba_").to_numpy().tolist(),
         "evidence": labelers[0].noise_.transform(votes),
         "labelers": labelers,
         "proba": [labeler.transform(votes).tolist() for labeler in labelers],
+        "reviewed": project.with_gold(sheet).questions["label"],
+        "drawn": sorted(sheet["item"]),
         "ties": ties.to_numpy().tolist(),
         "incremental": NoiseTransitionEstimator().partial_fit(ties[:10].to_numpy()),
     }
@@ -215,12 +221,7 @@ SAMPLES = {
 
 @cache
 def stored_bytes(name, version):
-    path = STORED / f"{name}-{version}.pickle"
-    is_released = STORED.with_name("released").joinpath(f"{VERSION}.json").exists()
-    if version == _pickling.FORMAT_VERSION and not is_released and not path.exists():
-        # Until its samples are stored, a new format must at least open what it writes.
-        return pickle.dumps(SAMPLES[name]())
-    return path.read_bytes()
+    return (STORED / f"{name}-{version}.pickle").read_bytes()
 
 
 def load(name, version):
@@ -308,6 +309,8 @@ def test_stored_probabilities_and_tie_breaks_open_whole(version):
     assert_allclose(stored["evidence"].posterior(), stored["proba"][0])
     with pytest.raises(ValueError, match="align"):
         votes.with_gold(votes.majority)
+    drawn = contents_of(stored["reviewed"]).drawn
+    assert sorted(drawn.items[drawn.is_drawn]) == stored["drawn"]
     first_two = NoiseTransitionEstimator().fit(ties[:, :2])
     assert_allclose(stored["incremental"].partial_fit(ties[10:]).M_, first_two.M_)
 
@@ -327,8 +330,6 @@ def keys_of(thing):
 
 @pytest.mark.parametrize("name", [name for name in SAMPLES if name != "network"])
 def test_what_is_stored_changes_only_with_the_format(name):
-    if not any(STORED.glob(f"*-{_pickling.FORMAT_VERSION}.pickle")):
-        pytest.skip("The samples of this format are not stored yet.")
     assert keys_of(SAMPLES[name]()) == keys_of(load(name, _pickling.FORMAT_VERSION))
 
 
