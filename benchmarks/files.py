@@ -17,9 +17,8 @@ import pandas as pd
 import pyarrow as pa
 import xlsxwriter
 from pyarrow import csv
-from real_data import DATA, show
+from real_data import show
 
-from sklearn_iaa.io import read_questions
 from sklearn_iaa.io._formats.limits import MAX_BYTES, MAX_CELLS
 
 VOTES_PER_ITEM = 5
@@ -203,21 +202,6 @@ def large(folder: Path) -> None:
         print(f"  reading alone: {seconds:.2f} s, {megabytes:,.0f} MB")
 
 
-def checkboxes(folder: Path) -> None:
-    """Score the ticked sets on the real checkbox data, beside a majority vote for each box."""
-    rows = {}
-    for data in sorted((DATA / "checkboxes").iterdir()):
-        votes, out = data / "labels.csv.gz", folder / "labels.csv"
-        python(*COMMAND, "aggregate", votes, "--checkboxes", "labels", "-o", out)
-        boxes = read_questions(votes, checkboxes="labels", gold=data / "gold.csv.gz").values()
-        gold = np.column_stack([box.gold.astype(bool) for box in boxes])
-        ours = pd.read_csv(out).filter(like="proba_").to_numpy() > 0.5
-        right = [ours == gold, np.column_stack([box.majority for box in boxes]) == gold]
-        rows[data.name] = [*(r.mean() for r in right), *(r.all(axis=1).mean() for r in right)]
-    columns = ["boxes, ours", "boxes, majority", "whole sets, ours", "whole sets, majority"]
-    show("Share right", pd.DataFrame(rows, columns).T)
-
-
 def limits(folder: Path) -> None:
     """Aggregate files just under the limit of cells or of bytes."""
     write_crowd(folder / "a.csv", MAX_CELLS)
@@ -233,7 +217,7 @@ def limits(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (reading, command, large, limits, checkboxes)}
+    parts = {part.__name__: part for part in (reading, command, large, limits)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=list(parts))
     for name in parser.parse_args().parts:
