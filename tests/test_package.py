@@ -83,7 +83,7 @@ def test_the_demo_and_the_report_run_from_a_wheel(tmp_path):
     assert (site / "sklearn_iaa" / "py.typed").exists()
     assert str(site) in python("-c", "import sklearn_iaa; print(sklearn_iaa.__file__)", **outside)
     rows = python(ROOT / "examples" / "demo.py", **outside).splitlines()
-    majority, refined = (float(rows[row].split()[-3]) for row in (-4, -1))
+    majority, refined = (float(rows[row].split()[-3]) for row in (-3, -1))
     assert refined > majority + 0.05
     rows = python(ROOT / "examples" / "review_loop.py", **outside).splitlines()
     majority, ours = (float(row.split()[-1].rstrip("%")) for row in rows[-4:-2])

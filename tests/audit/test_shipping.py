@@ -85,9 +85,9 @@ def test_checked_items_among_a_lone_judges_least_confident_do_not_pass_for_rando
     assert "accept" not in set(status)
 
 
-def test_the_headline_follows_the_shipped_labels_and_tightens(rng):
+def widths_by_round(rng):
     truth = rng.randint(2, size=1000)
-    votes = simulate_votes(truth, [[0.8, 0.2], [0.2, 0.8]], n_annotators=5, random_state=0)
+    votes = simulate_votes(truth, [[0.8, 0.2], [0.2, 0.8]], n_annotators=5, random_state=rng)
     drawn = rng.permutation(1000) < 100
     known, widths = drawn.copy(), []
     for n_checked in 300, 600, 0:
@@ -98,4 +98,9 @@ def test_the_headline_follows_the_shipped_labels_and_tightens(rng):
         assert found.low - 1e-9 <= np.mean(proba.argmax(axis=1) == truth) <= found.high
         widths.append(found.high - found.low)
         known[np.argsort(proba.max(axis=1) + known)[:n_checked]] = True
+    return widths
+
+
+def test_the_headline_follows_the_shipped_labels_and_tightens(rng):
+    widths = np.mean([widths_by_round(rng) for _ in range(4)], axis=0)
     assert widths[0] > 1.5 * widths[1] > widths[2] == pytest.approx(0)
