@@ -47,9 +47,11 @@ def _n_named(ids: pd.Index, items: pd.Index) -> int:
 
 def _refuse_column_of_ids(X: pd.DataFrame, items: pd.Index) -> None:
     """Refuse row numbers as ids, where a column names more of the items than they do."""
-    by_index = _n_named(X.index, items)
-    for name, column in X.select_dtypes(["integer", "object", "string"]).items():
-        if by_index < len(X) and _n_named(pd.Index(column.astype(str)), items) > by_index:
+    if (by_index := _n_named(X.index, items)) == len(X):
+        return
+    for place, (name, top) in enumerate(X.iloc[:1000].items()):
+        could_be = pd.api.types.infer_dtype(top) in ("integer", "string") and top.is_unique
+        if could_be and _n_named(pd.Index(X.iloc[:, place]), items) > by_index:
             raise ValueError(
                 f"The index of X numbers its rows, and the items are in the column {name!r}. "
                 f"Use votes.align(X[{name!r}])."
@@ -66,9 +68,7 @@ def _ids_of(X: Any, items: pd.Index) -> pd.Index:
     if isinstance(X, pd.Series):
         # It may be a column of ids, or a column of features, such as texts, indexed by ids.
         values = pd.Index(X, tupleize_cols=False)
-        by_values, by_index = _n_named(values, items), _n_named(X.index, items)
-        is_numbered = may_be_row_numbers(X.index) and 2 * values.nunique() > len(values)
-        return values if by_values > (0 if is_numbered else by_index) else X.index
+        return values if 2 * _n_named(values, items) > _n_named(X.index, items) else X.index
     ids = None if isinstance(X, Mapping | Set) else as_pandas(X)
     if not pd.api.types.is_list_like(ids) or getattr(ids, "ndim", 1) != 1:
         raise ValueError(

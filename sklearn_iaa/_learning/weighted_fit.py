@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.model_selection import check_cv, train_test_split
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
@@ -77,10 +78,8 @@ def _fit_rows(estimator: Any, data: TrainingSet, seed: int) -> Any:
 def _route_weights(estimator: Any) -> bool:
     """Let every part ask for weights where they would otherwise not be handed on to it."""
     parts = estimator.get_params().values()
-    is_wrapper = hasattr(estimator, "estimator") and not has_fit_parameter(
-        estimator, "sample_weight"
-    )
-    if not (is_wrapper or any(isinstance(part, Pipeline) for part in parts)):
+    takes_only_routed = isinstance(estimator, OneVsRestClassifier)
+    if not (takes_only_routed or any(isinstance(part, Pipeline) for part in parts)):
         return False
     with config_context(enable_metadata_routing=True):
         for part in parts:

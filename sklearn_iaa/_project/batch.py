@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from .._annotations import coded_votes
+from .._annotations import Annotations, coded_votes
 from .._arrays import Bools, Ints
 from .._messages import Message, count, preview, warn
 from .._noise.annotator import AnnotatorNoiseEstimator
@@ -150,6 +150,13 @@ class Batch:
         from .sheet.sample import judge_samples
 
         return judge_samples(self.study, self.sheets, self.identity)
+
+    @cached_property
+    def questions(self) -> dict[str, Annotations]:
+        """The votes on each question, which remember what the sheets drew."""
+        from .sheet.sample import questions_of
+
+        return questions_of(self.study, self.sheets, self.identity)
 
     @cached_property
     def audits(self) -> dict[str, list["Audit"]]:

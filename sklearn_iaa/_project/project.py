@@ -88,9 +88,7 @@ class Project:
     @property
     def questions(self) -> dict[str, Annotations]:
         """The votes on each question, with their gold, as :func:`io.read_questions` gives them."""
-        from .sheet.sample import questions_of
-
-        return questions_of(self._batch.study, self._batch.sheets, self._identity)
+        return dict(self._batch.questions)
 
     def with_gold(self, sheet_or_table: Any) -> "Project":
         """Return a new project with more gold.

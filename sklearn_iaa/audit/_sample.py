@@ -19,6 +19,10 @@ from ._design import Sample
 # How often a sample that is random may be called picked.
 _FALSE_ALARMS = 0.001
 _REMEDY = "Check about 100 random items, and add them with votes.with_gold(...)."
+_SHEETS_REMEDY = (
+    "The review sheets hold no sound sample of these items, and the project's report says how to "
+    "mend that. If you know some of the gold to be random, name it in sample=."
+)
 _SAMPLE_FORMS = "List the ids of the items drawn at random, or give True or False for each item."
 
 
@@ -66,9 +70,10 @@ def random_sample(votes: Annotations, sample: Any, strata: Ints | None, *, witho
     drawn, strata, _ = claimed_sample(votes, sample, strata)
     has_gold = coded_votes(votes).has_gold
     if not (drawn & has_gold).any():
+        is_from_sheets = sample is None and contents_of(votes).drawn is not None
         warn(
             "There is no gold for a random sample, and the votes alone cannot show a mistake that "
-            f"the annotators share. So {without}. {_REMEDY}",
+            f"the annotators share. So {without}. {_SHEETS_REMEDY if is_from_sheets else _REMEDY}",
             InputWarning,
         )
         return Sample(np.zeros_like(drawn))

@@ -17,7 +17,8 @@ from ._exports import TOOLS
 from ._formats.records import PARENT
 from ._forms import Poll
 
-_WORD = re.compile(r"[^\W\d_]{2}")
+# Several words, one word without digits, or a file's name; but no code such as "job-17".
+_DESCRIPTION = re.compile(r"[^\W\d_]\s|\s[^\W\d_]|^[^\W\d_]+$|\.[a-z]\w{2,3}$", re.IGNORECASE)
 
 
 def texts_by_item(item: Categorical, column: Categorical, n_items: int) -> Any:
@@ -82,9 +83,9 @@ class Account:
         found: list[str] = []
         for name in (name for name in names if name not in self.item_columns):
             its = Profile(cells(self.poll.fields, name)[first])
-            has_words = 2 * len(list(filter(_WORD.search, its.top))) > len(its.top)
-            is_own = has_words and not (its.recurs or _names.mentions(name, "aside"))
-            is_text = its.fault == "free text" or is_own
+            has_words = 2 * len(list(filter(_DESCRIPTION.search, its.top))) > len(its.top)
+            is_own = _names.is_content(name) or (has_words and not _names.mentions(name, "aside"))
+            is_text = its.fault == "free text" or (is_own and not its.recurs)
             found += [name] * (is_text and not self.varies(name))
         return found
 

@@ -110,3 +110,11 @@ def test_a_column_of_ids_beats_row_numbers_that_overlap_them():
     votes = Annotations.from_long({"task": X["id"], "worker": "a", "label": X["id"] % 2})
     with pytest.raises(ValueError, match=r"align\(X\['id'\]\)"):
         votes.align(X, allow_unvoted=True)
+
+
+def test_a_feature_that_happens_to_name_an_item_is_no_column_of_ids():
+    votes = Annotations.from_wide([["x", "y"]] * 50)
+    texts = pd.Series(["10", *(f"text {i}" for i in range(49))])
+    assert votes.align(texts, allow_unvoted=True).n_votes.sum() == 100
+    X = pd.DataFrame({"age": np.arange(100) % 20 + 10, "image": b"\xff"})[20:]
+    assert votes[10:30].align(X, allow_unvoted=True).n_votes.sum() == 20

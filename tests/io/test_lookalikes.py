@@ -65,7 +65,7 @@ def test_a_heading_or_a_sum_is_no_item_whatever_it_is_called(save, place, row):
     lines = SCORES.to_csv(index=False).splitlines()
     with pytest.raises(ValueError, match=f"Row {place + 1} holds"):
         read_annotations(save("\n".join([*lines[:place], row, *lines[place:]])))
-    assert len(read_annotations(save("\n".join([*lines, "200,4,4,4"])))) == 61
+    assert len(read_annotations(save("\n".join([*lines, "200,4,5,4"])))) == 61
 
 
 def test_a_comma_in_a_text_does_not_shift_a_rows_votes(save):

@@ -262,3 +262,10 @@ def test_classes_that_a_spreadsheet_has_merged_are_refused():
     assert gold_of(project.with_gold("kept.csv")) == answers(sheet)
     with pytest.raises(ValueError, match="as one number"):
         project.with_gold("saved.csv")
+
+
+def test_codes_that_differ_between_exports_do_not_make_other_items():
+    votes, truth = panel()
+    first, second = (votes.assign(job=[f"job{n}-{i}" for i in range(300)]) for n in (1, 2))
+    sheet = filled(Project(first).review(random=True), truth)
+    assert gold_of(Project(second, gold=sheet)) == answers(sheet)

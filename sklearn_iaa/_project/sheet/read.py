@@ -169,7 +169,8 @@ def _refuse_row_numbers(gold: pd.Series, wanted: _Wanted) -> None:
     index, is_from_sheet = gold.index, str(gold.name).endswith("gold")
     if index.name or index.dtype.kind not in "iu":
         return
-    if not (is_from_sheet or index.max() < 2 * len(index)):
+    n_items = len(wanted.identity.study.items) if wanted.identity else np.inf
+    if not index.max() < max(2 * len(index), n_items if is_from_sheet else 0):
         return
     if not (wanted.identity and wanted.identity.study.items.tolist() == list(map(str, index))):
         raise ValueError(

@@ -202,7 +202,8 @@ def left_out(survey: Survey, voters: list[str], group: list[str]) -> str:
     known, others = survey.vocabulary(voters), [n for n in survey.open if n not in group]
     if survey.n_rows < FEW or len(voters) < 2:
         return ""
-    for name in (n for n in others if not (is_suspect(n) or _names.mentions(n, "aside"))):
+    others = [n for n in others if not (is_suspect(n) or _names.mentions(n, "aside"))]
+    for name in others[:MOST_SEARCHED]:
         own, is_related = survey[name], False
         if own.fault == "free text":  # a judge who sometimes explains itself
             is_related = (
@@ -214,7 +215,7 @@ def left_out(survey: Survey, voters: list[str], group: list[str]) -> str:
             # Rows to which an annotator gave one label agree by the square of the panel's kappa.
             told = agreement(labels[row, -1], labels[row, column], row).kappa
             usual = agreement_in_rows(labels[:, :-1]).kappa
-            is_related = told > max(usual**2 / 2, FEW / 2 / len(labels))
+            is_related = told > max(0.75 * usual**2, FEW / 2 / len(labels))
             is_related |= len(families([*voters, name])) == 1
         if is_related:
             cause = f"The column {name!r} may hold votes too, but has labels of its own."

@@ -106,12 +106,21 @@ def refuse_odd_ends(survey: Survey, voters: Sequence[str]) -> None:
         return
     first, last = 2, survey.n_rows - FEW // 2
     known = {word(text) for name in voters for text in uses(survey[name].column[first:last])}
-    are_numbers = all(number_in(label) is not None for label in known)
+    scale = [number for label in known if (number := number_in(label)) is not None]
+
+    def is_foreign(label: str) -> bool:
+        """Tell what cannot be one more class: a word among numbers, or a number far from them."""
+        if (number := number_in(label)) is None:
+            return len(scale) == len(known)
+        return (
+            not scale
+            or number > 2 * max(scale) + 1
+            or (number % 1 > 0 and not np.any(np.mod(scale, 1)))
+        )
+
     for row in (*range(first), *range(last, survey.n_rows)) if FEW * len(known) < 2 * last else ():
         cells = list(filter(None, (word(survey[name].column[row]) for name in voters)))
-        # The only item of a rare class has a label like the others, on which the votes agree.
-        is_rare_class = len(set(cells)) == 1 and (number_in(cells[0]) is not None) == are_numbers
-        if len(cells) > 1 and known.isdisjoint(cells) and not is_rare_class:
+        if len(cells) > 1 and known.isdisjoint(cells) and any(map(is_foreign, cells)):
             cause = f"Row {survey.frame.index[row]} holds {preview(cells)}, unlike the other rows."
             remedy = (
                 "If it is a heading or a sum, delete it. Otherwise list all labels in {classes}."
