@@ -28,7 +28,7 @@ SETTINGS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRIT
 # Prints the CPU seconds and the peak megabytes that one call adds to its imports.
 TIMED = """
 import json, resource, sys, time, pandas, python_calamine
-import sklearn_iaa.io._study, sklearn_iaa._project.sheet.sample
+import sklearn_iaa.io._study, sklearn_iaa._project.sheet.questions
 from sklearn_iaa.io import read_annotations
 path = sys.argv[1]
 peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

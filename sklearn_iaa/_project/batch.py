@@ -154,9 +154,9 @@ class Batch:
     @cached_property
     def questions(self) -> dict[str, Annotations]:
         """The votes on each question, which remember what the sheets drew."""
-        from .sheet.sample import questions_of
+        from .sheet.questions import questions_of
 
-        return questions_of(self.study, self.sheets, self.identity)
+        return questions_of(self.study, self.sheets, lambda: self.samples)
 
     @cached_property
     def audits(self) -> dict[str, list["Audit"]]:

@@ -77,12 +77,7 @@ def random_sample(votes: Annotations, sample: Any, strata: Ints | None, *, witho
             InputWarning,
         )
         return Sample(np.zeros_like(drawn))
-    # Gold that was picked first may have left only the other items to draw from.
-    rest = drawn | ~has_gold
-    if (sign := sign_of_picking(votes, drawn, strata)) and (
-        rest.all()
-        or sign_of_picking(votes[rest], drawn[rest], None if strata is None else strata[rest])
-    ):
+    if sign := sign_against(votes, drawn, has_gold, strata):
         warn(
             f"The gold items are no random sample: {sign}. Gold that was chosen by its answer, "
             "such as 50 items of each class, or by its votes, does not stand for the other items, "
@@ -100,6 +95,18 @@ def random_sample(votes: Annotations, sample: Any, strata: Ints | None, *, witho
             InputWarning,
         )
     return Sample(drawn, strata)
+
+
+def sign_against(
+    votes: Annotations, drawn: Bools, has_gold: Bools, strata: Ints | None
+) -> str | None:
+    """Find a sign of picking that holds whether the other gold came before the draw, or after."""
+    sign, rest = sign_of_picking(votes, drawn, strata), drawn | ~has_gold
+    if sign is None or rest.all():
+        return sign
+    # Gold that was picked first may have left only the other items to draw from.
+    strata = None if strata is None else strata[rest]
+    return sign if sign_of_picking(votes[rest], drawn[rest], strata) else None
 
 
 def sign_of_picking(votes: Annotations, sampled: Bools, strata: Ints | None = None) -> str | None:

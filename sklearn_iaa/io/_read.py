@@ -182,7 +182,7 @@ def read_questions(path: Sources, **options: Any) -> dict[str, "Annotations"]:
 
 
 def _read(path: Sources, options: Options) -> dict[str, "Annotations"]:
-    from .._project.sheet.sample import with_given_gold
+    from .._project.sheet.questions import with_given_gold
     from ._question import with_notes
     from ._study import read_study
 

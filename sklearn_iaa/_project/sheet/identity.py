@@ -5,7 +5,7 @@ Stored sheets depend on every hash here, so none may change.
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any
@@ -60,6 +60,7 @@ class Identity:
     """The items of a study, by all that is known of them."""
 
     study: Study
+    _turns: dict[int, Ints] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def has_row_numbers(self) -> bool:
@@ -106,11 +107,13 @@ class Identity:
         The order of two items depends on nothing but their ids, or their texts where they have no
         ids. So it stays the same when items are added, deleted or moved.
         """
-        keys = b"".join(
-            blake2b(f"{seed}:{name}".encode(errors="replace"), digest_size=8).digest()
-            for name in self._lasting_names
-        )
-        return np.frombuffer(keys, ">u8").argsort(kind="stable").argsort()
+        if seed not in self._turns:
+            keys = b"".join(
+                blake2b(f"{seed}:{name}".encode(errors="replace"), digest_size=8).digest()
+                for name in self._lasting_names
+            )
+            self._turns[seed] = np.frombuffer(keys, ">u8").argsort(kind="stable").argsort()
+        return self._turns[seed]
 
     def fingerprints(self, rows: Ints, seed: int) -> list[str]:
         """Return the text by which each row of a sheet finds its item again."""

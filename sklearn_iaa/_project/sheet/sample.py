@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..._annotations import Annotations, coded_votes, with_contents
-from ..._annotations.contents import Drawn
+from ..._annotations import Annotations, coded_votes
 from ..._arrays import Bools, Ints
 from ..._messages import Message, count, preview
-from ...audit._sample import sign_of_picking
+from ...audit._sample import sign_against
 from ...io._study import Study
-from .identity import DRAWN, RANDOM, Identity, refuse_reused_ids
-from .read import GoldSheet, read_gold, with_sheets
+from .identity import DRAWN, RANDOM, Identity
+from .read import GoldSheet
 
 # Each gap widens an interval by its worst case, which past this share leaves little to say.
 _MOST_GAPS = 0.1
@@ -124,18 +123,6 @@ def _draws(
         yield draw._replace(n_lost=n_lost)
 
 
-def _picking(entries: Sequence[Annotations], sample: Sample, has_gold: Bools) -> str | None:
-    """Find a sign that holds whether the sample was drawn before the other gold, or after it."""
-    drawn, strata = sample.items | sample.gaps, sample.strata
-    rest = drawn | ~has_gold
-    signs = (
-        sign_of_picking(votes, drawn, strata)
-        and sign_of_picking(votes[rest], drawn[rest], None if strata is None else strata[rest])
-        for votes in entries
-    )
-    return next(filter(None, signs), None)
-
-
 def _missed_stretch(items: pd.Index, sampled: Bools, has_gold: Bools) -> list[str]:
     """Describe a run of items that is too long for a random sample to have missed it."""
     stretch = np.cumsum(sampled)[~has_gold]  # by open item: the sampled items before it
@@ -163,9 +150,12 @@ def _checked_by_its_votes(
     sample: Sample, entries: Sequence[Annotations], has_gold: Bools
 ) -> Sample:
     """Refuse a sample whose votes are unlike the rest: it was picked, or they were changed."""
-    if not (sign := _picking(entries, sample, has_gold)):
-        missed = sample.is_assumed and _missed_stretch(entries[0].items, sample.items, has_gold)
-        return sample._replace(doubts=[*sample.doubts, *(missed or ())])
+    drawn = sample.items | sample.gaps
+    signs = (sign_against(votes, drawn, has_gold, sample.strata) for votes in entries)
+    if not (sign := next(filter(None, signs), None)):
+        items = entries[0].items
+        missed = _missed_stretch(items, sample.items, has_gold) if sample.is_assumed else []
+        return sample._replace(doubts=[*sample.doubts, *missed])
     cause = f"The gold is no random sample: {sign}. It corrects the labels, and measures nothing. "
     if sample.is_assumed:
         return _no_sample(has_gold, cause, _DRAW, ".")
@@ -289,24 +279,3 @@ def judge_samples(
         name: _judge_sample(name, [votes[key] for key in keys], sheets, identity)
         for name, keys in study.asked.items()
     }
-
-
-def questions_of(
-    study: Study, sheets: Sequence[GoldSheet], identity: Identity
-) -> dict[str, Annotations]:
-    """Return the votes on each question, which remember for the audit what the sheets drew."""
-    questions = study.questions
-    if len(study.items) > study.n_batch or not any(s.rows[DRAWN].ne("").any() for s in sheets):
-        return questions
-    for name, sample in judge_samples(study, sheets, identity).items():
-        strata = np.zeros(study.n_batch, int) if sample.strata is None else sample.strata
-        drawn = Drawn(study.items, sample.items | sample.gaps, strata)
-        questions |= {key: with_contents(questions[key], drawn=drawn) for key in study.asked[name]}
-    return questions
-
-
-def with_given_gold(study: Study) -> dict[str, Annotations]:
-    """Return the votes on each question, with the gold that the study's options name."""
-    refuse_reused_ids(study)
-    sheets = read_gold(study.gold_sources, identity := Identity(study))
-    return questions_of(with_sheets(study, sheets), sheets, identity)

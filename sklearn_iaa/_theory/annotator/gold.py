@@ -102,11 +102,9 @@ def correct(
     if fault in (GoldFault.ONE_CLASS, GoldFault.ONLY_MISTAKES):
         return None, model.correlation, fault
     n_votes = model.n_counted(gold, model.twins.vote_weights(gold)).mean()
-    space, usual = (
-        choose_features(gold, ranks, model.confidence),
-        temperature(n_votes, model.correlation),
-    )
-    correction = fit_correction(gold, proba, space, float(usual))
+    usual = float(temperature(n_votes, model.correlation))
+    space = choose_features(gold, ranks, model.confidence)
+    correction = fit_correction(gold, proba, space, usual)
     if n_votes < 1 + 1e-6:
         return correction, model.correlation, fault
     # The slope of the corrected log-odds on the uncorrected ones is how much sharper they are.

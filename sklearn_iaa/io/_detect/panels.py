@@ -182,17 +182,18 @@ def split_panel(survey: Survey, group: list[str]) -> tuple[list[str], list[str]]
     is_series = len(main) > 1 and (not rest or len(main) > len(rest) or len(rest[0]) > 1)
     base = main if is_series else plain or group
     labels, standing = survey.label_codes(group), dict.fromkeys(group, "voter")
-    for name in group:
-        is_member = name in base and (is_series or len(group) > MOST_SEARCHED or len(base) < 2)
-        if not (is_member or (len(group) > MOST_SEARCHED and name in plain)):
+    for place, name in enumerate(group):
+        if name in base and (is_series or len(group) > MOST_SEARCHED or len(base) < 2):
+            continue
+        if len(group) <= MOST_SEARCHED or name not in plain:
             names = [*(other for other in base if other != name), name]
             places = list(map(group.index, names))
             standing[name] = _standing(survey, labels[:, places], names, name not in base)
         # What a formula works out stands to the right of its inputs.
-        before = [p for p, n in enumerate(group[: group.index(name)]) if standing[n] == "voter"]
-        if standing[name] == "voter" and not is_member and 1 < len(before) <= MOST_SEARCHED:
-            is_derived = _is_worked_out(labels[:, [*before, group.index(name)]])
-            standing[name] = "doubtful" if is_derived else "voter"
+        before = [p for p in range(place) if standing[group[p]] == "voter"]
+        may_follow = standing[name] == "voter" and 1 < len(before) <= MOST_SEARCHED
+        if may_follow and _is_worked_out(labels[:, [*before, place]]):
+            standing[name] = "doubtful"
     voters, doubtful = ([n for n in group if standing[n] == kind] for kind in ("voter", "doubtful"))
     return voters, doubtful
 
@@ -203,6 +204,7 @@ def left_out(survey: Survey, voters: list[str], group: list[str]) -> str:
     if survey.n_rows < FEW or len(voters) < 2:
         return ""
     others = [n for n in others if not (is_suspect(n) or _names.mentions(n, "aside"))]
+    usual = agreement_in_rows(survey.label_codes(voters)).kappa if others else 0
     for name in others[:MOST_SEARCHED]:
         own, is_related = survey[name], False
         if own.fault == "free text":  # a judge who sometimes explains itself
@@ -214,7 +216,6 @@ def left_out(survey: Survey, voters: list[str], group: list[str]) -> str:
             row, column = np.nonzero((labels[:, :-1] >= 0) & (labels[:, -1:] >= 0))
             # Rows to which an annotator gave one label agree by the square of the panel's kappa.
             told = agreement(labels[row, -1], labels[row, column], row).kappa
-            usual = agreement_in_rows(labels[:, :-1]).kappa
             is_related = told > max(0.75 * usual**2, FEW / 2 / len(labels))
             is_related |= len(families([*voters, name])) == 1
         if is_related:

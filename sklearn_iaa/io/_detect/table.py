@@ -15,9 +15,9 @@ from . import panels
 from .documents import below
 from .header import TOP_ROWS
 from .long import long_readings
+from .odd_rows import refuse_odd_ends, refuse_shifted_rows
 from .pooled import count_readings, list_readings
 from .probabilities import point_out, with_probabilities
-from .rows import refuse_odd_ends, refuse_shifted_rows
 from .sense import Reading, Trust, fault_in_labels, sensible
 from .survey import Survey
 from .wide import lone_readings, transposed_readings, wide_readings
