@@ -249,10 +249,7 @@ def test_gold_that_nobody_voted_for():
 
 def test_a_handful_of_gold_labels_does_not_overrule_equal_annotators():
     losses = []
-    for seed in range(20):
-        rng = np.random.default_rng(seed)
-        y = pd.Series(rng.choice(3, 1000, p=[0.7, 0.2, 0.1]))
-        votes = Annotations.from_wide(np.column_stack([vote(rng, y, 3, 0.8) for _ in range(3)]))
+    for y, votes in map(equal_annotators, range(20)):
         before = np.mean(labels_of(votes) == y)
         losses += [before - np.mean(labels_of(votes.with_gold(y[:n])) == y) for n in (3, 6, 25)]
     assert np.mean(losses) < 0.005
@@ -266,3 +263,29 @@ def test_corrections_of_the_majority_vote_correct_nothing_else(rng):
     with pytest.warns(AgreementWarning, match="contradict the votes"):
         labels = labels_of(votes.with_gold(mended))
     assert (labels == labels_of(votes))[~y.index.isin(mended.index)].all()
+
+
+def equal_annotators(seed):
+    rng = np.random.default_rng(seed)
+    y = pd.Series(rng.choice(3, 1000, p=[0.7, 0.2, 0.1]))
+    return y, Annotations.from_wide(np.column_stack([vote(rng, y, 3, 0.8) for _ in range(3)]))
+
+
+def test_one_odd_item_among_three_does_not_sway_the_other_labels():
+    for y, votes in map(equal_annotators, range(5)):
+        is_odd = (votes.counts.max(axis=1) == 2) & (votes.majority != y)
+        is_usual = (votes.counts.max(axis=1) == 3) & (votes.majority == y)
+        gold = pd.concat([y[is_odd][:1], y[is_usual].drop_duplicates()[:2]])
+        assert (
+            np.mean(labels_of(votes.with_gold(gold)) == y) > np.mean(labels_of(votes) == y) - 0.03
+        )
+
+
+def test_gold_that_only_shows_independence_changes_few_labels():
+    rng = np.random.default_rng(0)
+    y = pd.Series(rng.integers(2, size=1000))
+    votes = Annotations.from_wide(np.column_stack([vote(rng, y, 2, 0.8) for _ in range(3)]))
+    before = labels_of(votes)
+    draws = (y.sample(25, random_state=seed) for seed in range(60))
+    changed = [np.mean(labels_of(votes.with_gold(gold)) != before) for gold in draws]
+    assert np.mean(changed) < 0.008
