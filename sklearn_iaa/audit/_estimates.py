@@ -28,8 +28,9 @@ def class_shares(
     noise : noise model, default=None
         Copies of it are fitted. None means ``AnnotatorNoiseEstimator()``.
     sample : list of item ids, or True or False for each item, default=None
-        The gold items that were drawn at random; by default all of them. Other gold still
-        informs the model. A sample whose votes are clearly unlike the rest is not random, and
+        The gold items that were drawn at random; by default those that review sheets drew,
+        or else all. Other gold still informs the model.
+        A sample whose votes are clearly unlike the rest is not random, and
         gives a warning and no intervals. An item of the sample that has no gold widens the
         intervals by its worst case.
     confidence : float, default=0.95

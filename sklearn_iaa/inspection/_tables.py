@@ -75,8 +75,8 @@ def annotator_table(
     votes : Annotations or array-like of shape (n_items, n_annotators)
         The votes, with any gold.
     sample : list of item ids, or True or False for each item, default=None
-        The gold items to measure on; by default all. Name those that were drawn
-        at random, since items picked as doubtful make everyone look worse.
+        The gold items to measure on; by default those that review sheets drew at random, or else
+        all. Items that were picked as doubtful make everyone look worse.
     confidence : float, default=0.95
         How often each interval should hold the annotator's true accuracy.
 
